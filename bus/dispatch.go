@@ -1,0 +1,114 @@
+package bus
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/carctl/carctl/internal/loop"
+)
+
+// dispatch checks a message and hands it to its consumers.
+func (s *spec[T]) dispatch(body T, env *envelope) error {
+	if s.other != nil {
+		return s.other.convey(body, env)
+	}
+	from := env.from
+	if from.closed.Load() {
+		return ErrClosed
+	}
+	if s.floats != nil && !finite(s.floats, &body) {
+		return invalid(s.address, errNotFinite)
+	}
+	if s.check != nil {
+		if err := s.check(body); err != nil {
+			return invalid(s.address, err)
+		}
+	}
+	v := s.cached.Load()
+	if v == nil || v.bus != from.bus || v.stale.Load() {
+		v = cmp.Or(from.bus.view(s.address), nobody)
+		s.cached.Store(v)
+	}
+	if v.owner != from && (v.owner != nil || s.exclusive) {
+		return ErrExclusive
+	}
+	if chain := from.bus.interceptors.Load(); chain != nil && len(chain.outbound) > 0 {
+		var err error
+		if env, err = intercept(chain.outbound, s.address, body, env); err != nil {
+			return err
+		}
+	}
+
+	m := Message[T]{Body: body, env: env}
+	if queues, uniform := v.queues.([]*loop.Queue[Message[T]]); uniform {
+		if env.published {
+			if loop.PushAll(queues, m) {
+				return ErrMailboxFull
+			}
+			return nil
+		}
+		if env.call == nil {
+			return errorOf(queues[v.turn(len(queues))].Push(m))
+		}
+	}
+	return deliver(v, m)
+}
+
+// deliver is the general path: requests, taps, scopes, and consumers of other types.
+func deliver[T any](v *view, m Message[T]) (err error) {
+	env := m.env
+	var converted *foreign // made for the first consumer of another type, and shared
+	offer := func(to member, env *envelope) error {
+		if box, same := to.(*mailbox[T]); same {
+			return box.offer(Message[T]{Body: m.Body, env: env})
+		}
+		if converted == nil {
+			converted = &foreign{value: m.Body}
+		}
+		return to.offerForeign(converted, env)
+	}
+
+	if len(v.taps) > 0 {
+		overheard := env
+		if env.call != nil {
+			overheard = &envelope{from: env.from, headers: env.headers, localOnly: env.localOnly}
+		}
+		for _, tap := range v.taps {
+			if tap.consumer().hears(env) {
+				_ = offer(tap, overheard) // a tap's losses are counted, and are not the sender's concern
+			}
+		}
+	}
+
+	if env.published {
+		for _, to := range v.consumers {
+			if to.consumer().hears(env) {
+				if failed := offer(to, env); err == nil && !errors.Is(failed, ErrNoHandlers) {
+					err = failed
+				}
+			}
+		}
+		return err
+	}
+	n := len(v.consumers)
+	for i, first := 0, v.turn(n); i < n; i++ {
+		if to := v.consumers[(first+i)%n]; to.consumer().hears(env) {
+			if env.call != nil {
+				env.call.recipient = to.consumer().endpoint
+			}
+			return offer(to, env)
+		}
+	}
+	return ErrNoHandlers
+}
+
+func errorOf(o loop.Outcome) error {
+	switch o {
+	case loop.Full:
+		return ErrMailboxFull
+	case loop.Closed:
+		return ErrNoHandlers
+	default:
+		return nil
+	}
+}

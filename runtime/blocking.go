@@ -1,0 +1,74 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+
+	"github.com/carctl/carctl/bus"
+)
+
+// MaxBlocking bounds the functions that one instance may have waiting or running.
+const MaxBlocking = bus.DefaultMailbox
+
+// ErrBusy is the outcome of a blocking function beyond [MaxBlocking].
+var ErrBusy = errors.New("runtime: too much blocking work is waiting")
+
+// blockingWork belongs to the verticle's loop.
+type blockingWork struct {
+	outstanding int
+	last        <-chan struct{} // closed when the latest ordered function has ended
+}
+
+// RunBlocking runs work off the loop, and then done on it. One instance's
+// functions run one after another, in order. Undeploying cancels work's context,
+// and done is then not called.
+func RunBlocking[T any](c *Context, work func(context.Context) (T, error), done func(T, error)) {
+	runBlocking(c, true, work, done)
+}
+
+// RunBlockingUnordered is like [RunBlocking], but runs beside the instance's other functions.
+func RunBlockingUnordered[T any](c *Context, work func(context.Context) (T, error), done func(T, error)) {
+	runBlocking(c, false, work, done)
+}
+
+func runBlocking[T any](c *Context, ordered bool, work func(context.Context) (T, error), done func(T, error)) {
+	var result T
+	if c.blocking.outstanding >= MaxBlocking {
+		c.Post(func() { done(result, ErrBusy) })
+		return
+	}
+	c.blocking.outstanding++
+	run := func() {
+		err := c.guarded(func() (err error) {
+			result, err = work(c.lifetime)
+			return err
+		})
+		c.Post(func() {
+			c.blocking.outstanding--
+			done(result, err)
+		})
+	}
+	if c.Lockstep() {
+		c.Post(run)
+		return
+	}
+	var previous <-chan struct{}
+	ended := make(chan struct{})
+	if ordered {
+		previous, c.blocking.last = c.blocking.last, ended
+	}
+	go func() {
+		defer close(ended)
+		if previous != nil {
+			<-previous
+		}
+		select {
+		case c.runtime.pool <- struct{}{}:
+			if c.lifetime.Err() == nil {
+				run()
+			}
+			<-c.runtime.pool
+		case <-c.lifetime.Done():
+		}
+	}()
+}
