@@ -1,0 +1,64 @@
+// Assembles the page. To add a panel, write one module and name it in `slots`.
+
+import { Car } from "./car/car.js";
+import { Driver } from "./control/driver.js";
+import { find } from "./dom.js";
+import { actions } from "./panels/actions.js";
+import { bar } from "./panels/bar.js";
+import { gamepadHelp, keyboardHelp } from "./panels/help.js";
+import { laps } from "./panels/laps.js";
+import { share } from "./panels/share.js";
+import { speed } from "./panels/speed.js";
+import { status } from "./panels/status.js";
+import { steeringStick, throttleStick } from "./panels/sticks.js";
+import { trim } from "./panels/trim.js";
+import { unpaired } from "./panels/unpaired.js";
+import { world } from "./panels/world.js";
+
+/**
+ * @typedef {object} Panel
+ * @property {HTMLElement} element
+ * @property {() => void} [update] Refreshes text, at a pace that people can read.
+ * @property {(seconds: number) => void} [animate] Runs on every frame, given the time since the last.
+ */
+/** @typedef {{car: Car, driver: Driver}} Context */
+
+/** @type {Record<string, ((context: Context) => Panel)[]>} */
+const slots = {
+  bar: [bar],
+  status: [status],
+  stage: [world, laps, speed],
+  drawer: [trim, share, keyboardHelp, gamepadHelp],
+  actions: [actions],
+  steer: [steeringStick],
+  throttle: [throttleStick],
+  aside: [keyboardHelp],
+  unpaired: [unpaired],
+};
+
+const UPDATE_MS = 80;
+
+const car = new Car();
+const context = { car, driver: new Driver(car) };
+const panels = Object.entries(slots).flatMap(([slot, makers]) => {
+  const made = makers.map((make) => make(context));
+  find(document, `[data-slot="${slot}"]`).append(...made.map((panel) => panel.element));
+  return made;
+});
+
+function update() {
+  for (const panel of panels) panel.update?.();
+}
+
+let lastFrame = 0;
+
+/** @param {number} now */
+function animate(now) {
+  requestAnimationFrame(animate);
+  for (const panel of panels) panel.animate?.((now - lastFrame) / 1000);
+  lastFrame = now;
+}
+
+update();
+setInterval(update, UPDATE_MS);
+requestAnimationFrame(animate);
