@@ -1,0 +1,121 @@
+package bridge
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+	"golang.org/x/time/rate"
+)
+
+// An oversized message is refused and skipped. One this many times the limit closes the socket.
+const skipFactor = 16
+
+// socket carries a session over a WebSocket, with a goroutine for each direction.
+type socket struct {
+	bridge  *Bridge
+	framing framing
+	alive   context.Context
+	hangUp  context.CancelFunc
+	ws      *websocket.Conn
+}
+
+func newSocket(br *Bridge, f framing) *socket {
+	s := &socket{bridge: br, framing: f}
+	s.alive, s.hangUp = context.WithCancel(context.Background())
+	return s
+}
+
+var writeBuffers sync.Pool
+
+func (s *socket) serve(w http.ResponseWriter, r *http.Request) {
+	defer s.hangUp()
+	options := &s.bridge.options
+	upgrader := websocket.Upgrader{CheckOrigin: options.CheckOrigin, WriteBufferPool: &writeBuffers, HandshakeTimeout: options.IdleTimeout}
+	hijack := &batchingHijacker{ResponseWriter: w}
+	var err error
+	if s.ws, err = upgrader.Upgrade(hijack, r, nil); err != nil {
+		return // Upgrade has answered
+	}
+	context.AfterFunc(s.alive, func() { _ = s.ws.Close() })
+
+	out := newOutbox(options.MaxQueuedBytes, s.hangUp)
+	conversation := newSession(s.bridge, r.RemoteAddr, out)
+	defer conversation.close()
+	go func() {
+		defer s.hangUp()
+		_ = s.writeAll(out, hijack.conn) // any error ends the socket, and there is nobody to tell
+	}()
+	_ = s.readAll(conversation)
+}
+
+func (s *socket) readAll(conversation *session) error {
+	options := &s.bridge.options
+	pace := rate.NewLimiter(rate.Limit(options.MaxRate), options.MaxRate)
+	heard := func(string) error { return s.ws.SetReadDeadline(time.Now().Add(options.IdleTimeout)) }
+	s.ws.SetPongHandler(heard)
+	s.ws.SetReadLimit(skipFactor * int64(options.MaxMessageBytes))
+	for {
+		if err := heard(""); err != nil {
+			return err
+		}
+		_, reader, err := s.ws.NextReader()
+		if err != nil {
+			return err
+		}
+		text, err := io.ReadAll(io.LimitReader(reader, int64(options.MaxMessageBytes)+1))
+		if err != nil {
+			return err
+		}
+		var envelopes [][]byte
+		if len(text) > options.MaxMessageBytes {
+			conversation.refuse(&refusal{"message_too_large", fmt.Sprintf("a message may have %d bytes", options.MaxMessageBytes)}, "")
+		} else if envelopes, err = s.framing.unpack(text); err != nil {
+			conversation.refuse(&refusal{"invalid_json", err.Error()}, "")
+		}
+		for _, envelope := range envelopes {
+			conversation.receive(envelope)
+		}
+		if options.MaxRate > 0 {
+			if err := pace.WaitN(s.alive, min(max(len(envelopes), 1), options.MaxRate)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (s *socket) writeAll(out *outbox, conn *batchingConn) error {
+	patience := s.bridge.options.IdleTimeout
+	write := func(text []byte) error {
+		if text == nil {
+			return nil
+		}
+		_ = s.ws.SetWriteDeadline(time.Now().Add(patience)) // only stores it
+		return s.ws.WriteMessage(websocket.TextMessage, text)
+	}
+	pings := time.NewTicker(patience / 3)
+	defer pings.Stop()
+	var batch []*parcel
+	err := write(s.framing.greeting())
+	for err == nil {
+		select {
+		case <-s.alive.Done():
+			return nil
+		case <-pings.C:
+			// Browsers answer these even in a background tab, where their own timers are throttled.
+			if err = s.ws.WriteControl(websocket.PingMessage, nil, time.Now().Add(patience)); err == nil {
+				err = write(s.framing.heartbeat())
+			}
+		case <-out.ready:
+			if batch = out.take(batch[:0]); len(batch) > 0 {
+				err = conn.batch(func() error { return s.framing.pack(batch, write) })
+				clear(batch)
+			}
+		}
+	}
+	return err
+}
