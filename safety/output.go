@@ -1,0 +1,72 @@
+package safety
+
+import (
+	"cmp"
+
+	"github.com/carctl/carctl/topic"
+)
+
+// Output returns what the car may do, as of the latest input.
+func (m *Machine) Output() topic.Output {
+	out, _ := m.decide()
+	return out
+}
+
+// decide also returns why the output is less than was asked for, if it is.
+func (m *Machine) decide() (out topic.Output, reason string) {
+	out.Steer = m.steer
+	r := m.run
+	switch {
+	case r == nil:
+		return out, m.reason
+	case r.holding:
+		return out, m.holdReason()
+	}
+	out.Deadline = topic.TickAt(r.expiry())
+	if r.calibration != nil {
+		out.Probe = r.calibration.probe
+		return out, ""
+	}
+	command := r.manual
+	if r.engaged != nil {
+		command = r.engaged.command
+	}
+	if r.latched && command.Throttle != 0 {
+		command.Throttle, reason = 0, reasonLetGo
+	}
+	ramp := 1 - max(r.rampUntil-m.now, 0).Seconds()/Ramp.Seconds()
+	var limited string
+	out.Throttle, out.Brake, limited = m.restrict(command.Throttle*m.config.Limit*ramp, command.Brake)
+	return out, cmp.Or(reason, limited)
+}
+
+// State returns the gate's account of itself, as of the latest input.
+func (m *Machine) State() topic.State {
+	out, reason := m.decide()
+	s := topic.State{
+		Tick:     topic.TickAt(m.now),
+		Status:   topic.Armed,
+		Reason:   reason,
+		Mode:     topic.Manual,
+		Throttle: out.Throttle,
+		Steer:    out.Steer,
+		Brake:    out.Brake,
+		Limit:    m.config.Limit,
+		Driver:   m.Driver(),
+		Warning:  m.warning(),
+	}
+	r := m.run
+	switch {
+	case r == nil:
+		s.Status, s.Blocked = topic.Disarmed, m.fault(m.now, m.config.Needs)
+		return s
+	case r.calibration != nil:
+		s.Status = topic.Calibrating
+	case r.holding:
+		s.Status = topic.Holding
+	}
+	if r.engaged != nil {
+		s.Mode = r.engaged.name
+	}
+	return s
+}

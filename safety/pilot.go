@@ -1,0 +1,120 @@
+package safety
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/carctl/carctl/topic"
+)
+
+// ErrNotEngaged refuses a command from a pilot that the driver has not chosen.
+var ErrNotEngaged = errors.New("this pilot is not engaged")
+
+// pilot is a standing [topic.Offer].
+type pilot struct {
+	sender  uint64
+	refusal string
+}
+
+// engagement is a pilot's time in charge.
+type engagement struct {
+	name    string
+	command topic.Command
+	// freeAt is the last time that no limit kept the pilot from moving.
+	freeAt time.Duration
+}
+
+// Offer records that who is a pilot, and whether it can drive.
+func (m *Machine) Offer(now time.Duration, who uint64, o topic.Offer) {
+	m.Advance(now)
+	if m.engaged(o.Name) {
+		if m.pilots[o.Name].sender != who {
+			m.disarm("the " + o.Name + " pilot was reloaded")
+		} else if o.Refusal != "" {
+			m.run.hold(now)
+		}
+	}
+	m.pilots[o.Name] = pilot{who, shorten(o.Refusal)}
+}
+
+func (m *Machine) withdrawPilots(who uint64) {
+	for name, p := range m.pilots {
+		if p.sender == who {
+			delete(m.pilots, name)
+			if m.engaged(name) {
+				m.disarm("the " + name + " pilot's connection closed")
+			}
+		}
+	}
+}
+
+func (m *Machine) engaged(name string) bool {
+	return m.run != nil && m.run.engaged != nil && m.run.engaged.name == name
+}
+
+func (m *Machine) pilotRefusal() string {
+	if e := m.run.engaged; e != nil {
+		return m.pilots[e.name].refusal
+	}
+	return ""
+}
+
+// Mode hands the car to a pilot, or back to the driver.
+func (m *Machine) Mode(now time.Duration, who uint64, mode string) error {
+	m.Advance(now)
+	r := m.run
+	p, offered := m.pilots[mode]
+	switch {
+	case r == nil || r.driver != who:
+		return ErrNotDriver
+	case r.calibration != nil:
+		return ErrCalibrating
+	case mode == topic.Manual:
+		r.engaged = nil
+	case !offered:
+		modes := append([]string{topic.Manual}, slices.Sorted(maps.Keys(m.pilots))...)
+		return fmt.Errorf("there is no mode %q; this car has %s", shorten(mode), strings.Join(modes, ", "))
+	case p.refusal != "":
+		return errors.New(p.refusal)
+	case r.latched || r.manual.Throttle != 0:
+		return errors.New("let go of the throttle, then choose the pilot")
+	case !m.engaged(mode):
+		r.engaged = &engagement{name: mode, command: topic.Command{Tick: topic.TickAt(now)}, freeAt: now}
+	}
+	return nil
+}
+
+// Pilot takes a pilot's command, which must have passed its Validate.
+func (m *Machine) Pilot(now time.Duration, who uint64, c topic.Command) error {
+	m.Advance(now)
+	if m.run == nil || m.run.engaged == nil || m.pilots[m.run.engaged.name].sender != who {
+		return ErrNotEngaged
+	}
+	if !m.valid(c.Tick) {
+		return ErrVoid
+	}
+	m.run.engaged.command = c
+	if m.resume(); !m.run.holding {
+		m.steer = c.Steer
+	}
+	return nil
+}
+
+// watchPilot disarms when limits have kept a pilot from moving for [LongHold],
+// so that it does not set off by itself when someone lifts the obstacle away.
+func (m *Machine) watchPilot() {
+	e := m.run.engaged
+	if e == nil {
+		return
+	}
+	throttle, _, reason := m.restrict(e.command.Throttle, 0)
+	if throttle != 0 || reason == "" {
+		e.freeAt = m.now
+	} else if m.now-e.freeAt >= LongHold {
+		m.disarm("the " + e.name + " pilot was blocked: " + reason)
+	}
+}
