@@ -11,21 +11,28 @@ import (
 	"github.com/carctl/carctl/gpio"
 )
 
-// Kind is the sort of motor controller.
-type Kind string
+// Kind is the sort of motor controller. It is a struct because the TOML decoder
+// would fill a string without calling UnmarshalText.
+type Kind struct{ name string }
 
 // The kinds of motor controller.
-const (
-	ESC          Kind = "esc"          // after forward, a reverse pulse brakes; a second one backs up
-	ESCDirect    Kind = "esc-direct"   // a reverse pulse backs up at once
-	ESCForward   Kind = "esc-forward"  // has no reverse
-	HBridge      Kind = "hbridge"      // such as an L298N, TB6612 or DRV8833
-	Differential Kind = "differential" // a left and a right motor, which also steer
+var (
+	ESC          = Kind{"esc"}          // after forward, a reverse pulse brakes; a second one backs up
+	ESCDirect    = Kind{"esc-direct"}   // a reverse pulse backs up at once
+	ESCForward   = Kind{"esc-forward"}  // has no reverse
+	HBridge      = Kind{"hbridge"}      // such as an L298N, TB6612 or DRV8833
+	Differential = Kind{"differential"} // a left and a right motor, which also steer
 )
+
+// String gives the kind's name in car.toml.
+func (k Kind) String() string { return k.name }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (k Kind) MarshalText() ([]byte, error) { return []byte(k.name), nil }
 
 // UnmarshalText reads a kind in any letter case. [Config.Validate] checks it.
 func (k *Kind) UnmarshalText(text []byte) error {
-	*k = Kind(strings.ToLower(strings.TrimSpace(string(text))))
+	k.name = strings.ToLower(strings.TrimSpace(string(text)))
 	return nil
 }
 

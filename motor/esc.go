@@ -67,7 +67,7 @@ func (e *esc) pulse(now time.Duration, in intent) gpio.Micros {
 	case in.throttle < 0:
 		return reverse.pulse(reverse.offset(-in.throttle))
 	case in.brake > 0 && in.measured && in.speed > restSpeed:
-		return reverse.pulse(reverse.offset(min(in.brake, in.speed/fullBrakeSpeed)))
+		return reverse.pulse(min(reverse.offset(in.brake), reverse.span*in.speed/fullBrakeSpeed))
 	}
 	return e.config.NeutralUS
 }

@@ -33,7 +33,7 @@ func (c Config) checkKind() error {
 		return cmp.Or(c.checkNoStrayKey(), c.checkBridge())
 	case c.Kind == Differential:
 		return cmp.Or(c.checkNoStrayKey(), checkSide("left", c.Left), checkSide("right", c.Right))
-	case c.Kind == "":
+	case c.Kind == Kind{}:
 		return gpio.BadKey("kind", "is missing: write %s", kinds)
 	default:
 		return gpio.BadKey("kind", "is %.40q, and must be %s", c.Kind, kinds)
