@@ -46,7 +46,6 @@ export class Car extends EventTarget {
     ready: () => this.pairing.check(),
     opened: () => this.#describe(),
     closed: () => this.dispatchEvent(new Event("lost")),
-    refused: (message) => console.warn(`The car refused a message: ${message}`),
   });
   /** Carries large messages, so that no command waits behind one. */
   bulk = new Link({ ready: () => this.link.open });

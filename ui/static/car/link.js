@@ -9,7 +9,6 @@ const RETRY_MS = { first: 200, most: 1500 };
  * @property {() => boolean | Promise<boolean>} ready Says whether connecting is worth a try.
  * @property {() => void} [opened]
  * @property {() => void} [closed]
- * @property {(message: string) => void} [refused] Hears of a message that the car would not take.
  */
 
 /** One WebSocket to the car's event bus, which notices when it is dead and reconnects. */
@@ -111,7 +110,7 @@ export class Link {
     } else if (type === "err") {
       const why = message || String(body);
       if (request) request.reject(new Error(why));
-      else if (!address) this.#hooks.refused?.(why);
+      else if (!address) console.warn(`The car refused a message: ${why}`);
     }
   }
 

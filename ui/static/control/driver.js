@@ -114,6 +114,8 @@ export class Driver {
     const state = this.#car.state.fresh;
     // The gate arms only once it has seen the throttle at rest, so a free seat gets commands too.
     if (!state || document.hidden || !(this.seated || this.seatIsFree)) return;
-    this.#car.link.send("drive.manual", { tick: state.tick, ...toCommand(this.input, this.#car.speed) });
+    // A brake must not hide a held throttle from a gate that is deciding whether to arm.
+    const command = state.status === "disarmed" ? this.input : toCommand(this.input, this.#car.speed);
+    this.#car.link.send("drive.manual", { tick: state.tick, ...command });
   }
 }

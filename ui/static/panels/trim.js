@@ -26,12 +26,15 @@ export function trim({ car }) {
       </div>
     </div>`;
 
+  /** @param {{trim_us: number} | undefined} saved */
+  function adopt(saved) {
+    if (saved && car.info) car.info.trim_us = saved.trim_us;
+  }
+  car.link.on("steering.trim", adopt);
+
   /** @param {number} step */
   async function nudge(step) {
-    // Another page may have trimmed since this one last asked.
-    const info = await car.ask("trim", "car.info");
-    const saved = info && (await car.ask("trim", "car.trim", { trim_us: clamp(info.trim_us + step, MAX_US) }));
-    if (saved && car.info) car.info.trim_us = saved.trim_us;
+    if (car.info) adopt(await car.ask("trim", "car.trim", { trim_us: clamp(car.info.trim_us + step, MAX_US) }));
   }
 
   // Quick presses wait their turn, so that each one counts.

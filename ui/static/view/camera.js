@@ -5,7 +5,8 @@ import { easing, turn } from "../maths.js";
 /** @typedef {{width: number, height: number}} Size In CSS pixels. */
 /** @typedef {Pose & {scale: number}} Shot The place in the middle, the direction that is up, and pixels a metre. */
 
-const FOLLOW_METRES = 8.5;
+/** A larger view draws the car larger and shows more track: about 7 m across on a phone, and 11 m on a laptop. */
+const FOLLOW_ZOOM = 0.45;
 const MARGIN = 0.86;
 
 /**
@@ -79,7 +80,7 @@ export class Camera {
     this.#heading += turn(this.#heading, car.yaw) * easing(seconds, 0.3);
     if (this.#closeness < 0.001 || this.#closeness > 0.999) this.#heading = far.yaw + turn(far.yaw, this.#heading);
 
-    const scale = Math.sqrt(size.width * size.height) / FOLLOW_METRES;
+    const scale = (size.width * size.height) ** 0.4 * FOLLOW_ZOOM;
     const ahead = (0.2 * size.height) / scale;
     const closeness = this.#closeness;
     /** @type {(from: number, to: number) => number} */

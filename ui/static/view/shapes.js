@@ -8,7 +8,7 @@ export const COLOUR = {
   marking: "#4b5565",
   guide: "#232a35",
   label: "#9aa5b5",
-  white: "#eef2f7",
+  card: "#0c0f14e0",
   dark: "#0c0f14",
   car: "#c6f24e",
   parked: "#d5dbe5",

@@ -1,6 +1,6 @@
 /** @import { Car } from "../car/car.js" */
 /** @import { Point, Track, Truth } from "../car/messages.js" */
-/** @import { Pose, Size } from "./camera.js" */
+/** @import { Pose, Shot, Size } from "./camera.js" */
 import { aim, Camera, moveTo } from "./camera.js";
 import { Motion } from "./motion.js";
 import { COLOUR, drawCar, drawScan, stroke } from "./shapes.js";
@@ -8,6 +8,8 @@ import { COLOUR, drawCar, drawScan, stroke } from "./shapes.js";
 const SMALLEST_CAR_PX = 22;
 const IMPACT_MS = 600;
 const TRAIL_PIECES = 10;
+/** The small map's width: a share of the view's, in the pixels left beside the lap times. */
+const INSET = { share: 0.2, beside: 280, least: 70 };
 
 /** The simulated car on its track. */
 export class TrackScene {
@@ -55,6 +57,7 @@ export class TrackScene {
 
     pen.save();
     aim(pen, size, shot);
+    drawGround(pen, size, shot);
     this.#drawTrack(pen, pixel);
     this.#drawTrail(pen, pixel);
     this.#drawScan(pen, pixel);
@@ -64,6 +67,34 @@ export class TrackScene {
     const zoom = Math.max(1, (SMALLEST_CAR_PX * pixel) / length);
     pen.scale(zoom, zoom);
     drawCar(pen, { length, width, wheelAngle: truth.last?.wheel_angle ?? 0 }, state.fresh);
+    pen.restore();
+    if (follow) this.#drawInset(pen, size, pose);
+  }
+
+  /**
+   * A small map of the whole track in the top right corner, if there is room.
+   * @param {CanvasRenderingContext2D} pen
+   * @param {Size} size
+   * @param {Pose} pose
+   */
+  #drawInset(pen, size, pose) {
+    const width = Math.min(size.width - INSET.beside, size.width * INSET.share);
+    if (width < INSET.least) return;
+    const inset = { width, height: width * 0.7 };
+    const shot = this.#camera.overview(inset);
+    pen.save();
+    pen.translate(size.width - width - 10, 10);
+    pen.fillStyle = COLOUR.card;
+    pen.beginPath();
+    pen.roundRect?.(0, 0, inset.width, inset.height, 12);
+    pen.fill();
+    aim(pen, inset, shot);
+    pen.fillStyle = COLOUR.marking;
+    pen.fill(this.#walls, "evenodd");
+    pen.fillStyle = COLOUR.car;
+    pen.beginPath();
+    pen.arc(pose.x, pose.y, 4 / shot.scale, 0, 2 * Math.PI);
+    pen.fill();
     pen.restore();
   }
 
@@ -76,7 +107,7 @@ export class TrackScene {
     pen.fillStyle = COLOUR.floor;
     pen.fill(this.#walls, "evenodd");
     stroke(pen, this.#centre, COLOUR.marking, Math.max(0.03, pixel), [0.3, 0.4]);
-    pen.fillStyle = COLOUR.white;
+    pen.fillStyle = COLOUR.wall;
     pen.fill(this.#finish);
     stroke(pen, this.#walls, COLOUR.marking, Math.max(0.08, 2 * pixel));
   }
@@ -125,6 +156,22 @@ export class TrackScene {
     pen.globalAlpha = 1 - progress;
     stroke(pen, ring, COLOUR.brake, 5 * pixel);
     pen.globalAlpha = 1;
+  }
+}
+
+/**
+ * Dots the ground every metre, so that speed shows. From far away there would be too many.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Size} size
+ * @param {Shot} shot
+ */
+function drawGround(pen, size, shot) {
+  const reach = Math.hypot(size.width, size.height) / 2 / shot.scale;
+  if (reach > 20) return;
+  const dot = 3 / shot.scale;
+  pen.fillStyle = COLOUR.floor;
+  for (let x = Math.ceil(shot.x - reach); x < shot.x + reach; x++) {
+    for (let y = Math.ceil(shot.y - reach); y < shot.y + reach; y++) pen.fillRect(x, y, dot, dot);
   }
 }
 
