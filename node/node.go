@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -110,4 +111,9 @@ func (n *Node) Close() error {
 	err := n.server.Close()
 	n.bridge.Close()
 	return err
+}
+
+// BridgeURL returns what the official Vert.x client connects to. It holds the secret too.
+func (n *Node) BridgeURL() string {
+	return "http://" + n.Address() + "/eventbus?token=" + url.QueryEscape(n.access.secret)
 }

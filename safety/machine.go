@@ -41,6 +41,7 @@ const (
 	reasonStopped      = "someone pressed stop"
 	reasonDisconnected = "the driver's connection closed"
 	reasonSilent       = "no fresh commands from the driver"
+	reasonNoReverse    = "this car's ESC has no reverse"
 	reasonLetGo        = "let go of the throttle to carry on"
 )
 
@@ -50,6 +51,10 @@ type Config struct {
 	Limit float64
 	// Needs lists the parts that must keep reporting good health.
 	Needs []topic.Part
+	// MotorsSteer is for a differential drive, where steering moves the car and is limited like throttle.
+	MotorsSteer bool
+	// ForwardOnly is for a motor with no reverse, so that the driver can be told.
+	ForwardOnly bool
 }
 
 // Machine is the gate's state. Senders are known by the IDs of their origins,

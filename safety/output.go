@@ -34,10 +34,27 @@ func (m *Machine) decide() (out topic.Output, reason string) {
 	if r.latched && command.Throttle != 0 {
 		command.Throttle, reason = 0, reasonLetGo
 	}
+	if m.config.ForwardOnly && command.Throttle < 0 {
+		command.Throttle, reason = 0, reasonNoReverse
+	}
 	ramp := 1 - max(r.rampUntil-m.now, 0).Seconds()/Ramp.Seconds()
 	var limited string
 	out.Throttle, out.Brake, limited = m.restrict(command.Throttle*m.config.Limit*ramp, command.Brake)
+	if m.config.MotorsSteer {
+		out.Steer = m.turn(command.Steer*ramp, out.Brake)
+	}
 	return out, cmp.Or(reason, limited)
+}
+
+// turn lets a differential drive turn no faster than it may move in its freer direction.
+func (m *Machine) turn(steer, brake float64) float64 {
+	if m.run.latched || brake > 0 {
+		return 0
+	}
+	forward, _, _ := m.restrict(m.config.Limit, 0)
+	reverse, _, _ := m.restrict(-m.config.Limit, 0)
+	most := max(forward, -reverse) / m.config.Limit
+	return min(max(steer, -most), most)
 }
 
 // State returns the gate's account of itself, as of the latest input.

@@ -41,6 +41,8 @@ func Watch(mainPID int) error {
 			switch {
 			case !open:
 				return w.takeOver("ended")
+			case line[0] == sayQuit && w.heard.IsZero():
+				return nil // the motor never started, and may be another process's
 			case line[0] == sayQuit:
 				return w.plan.apply()
 			}
