@@ -2,6 +2,7 @@ package loop
 
 import (
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 )
 
@@ -66,7 +67,7 @@ func (q *Queue[T]) Push(v T) Outcome {
 	if !q.hasRoom() {
 		return q.overflow(v)
 	}
-	q.add(v)
+	q.add(&v)
 	q.loop.mu.Unlock()
 	return Queued
 }
@@ -83,7 +84,7 @@ func PushAll[T any](queues []*Queue[T], v T) (full bool) {
 			locked.mu.Lock()
 		}
 		if q.hasRoom() {
-			q.add(v)
+			q.add(&v)
 			continue
 		}
 		locked = nil
@@ -99,10 +100,19 @@ func PushAll[T any](queues []*Queue[T], v T) (full bool) {
 
 func (q *Queue[T]) hasRoom() bool { return len(q.in)-q.first < q.Limit && !q.closed.Load() }
 
-func (q *Queue[T]) add(v T) {
+// add fills the slot in place: appending a literal copies the value twice, and
+// the second copy stalls on the first.
+func (q *Queue[T]) add(v *T) {
+	n := len(q.in)
+	if n == cap(q.in) {
+		q.in = slices.Grow(q.in, 1)
+	}
+	q.in = q.in[:n+1]
 	q.loop.seq++
-	q.in = append(q.in, item[T]{q.loop.seq, v})
-	if len(q.in) == 1 {
+	slot := &q.in[n]
+	slot.seq = q.loop.seq
+	slot.value = *v
+	if n == 0 {
 		q.strand.markWaiting(q)
 	}
 }
@@ -115,7 +125,7 @@ func (q *Queue[T]) overflow(v T) Outcome {
 		why, outcome = Closed, Closed
 	case q.KeepLatest:
 		// The new value joins the tail, so that it stays in order with other queues.
-		q.add(v)
+		q.add(&v)
 		lost, outcome = q.in[q.first].value, Queued
 		q.in[q.first] = item[T]{}
 		if q.first++; q.first >= q.Limit {

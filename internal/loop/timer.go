@@ -135,7 +135,8 @@ func (l *eventLoop) queueDueTimers() {
 			continue
 		}
 		t.state = due
-		t.strand.tasks.add((*timerTask)(t))
+		var task Task = (*timerTask)(t)
+		t.strand.tasks.add(&task)
 	}
 	l.timersDue, l.alarmAt = false, never
 	l.setAlarm()
