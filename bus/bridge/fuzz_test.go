@@ -1,0 +1,31 @@
+package bridge
+
+import (
+	"encoding/json"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/carctl/carctl/bus"
+)
+
+// Whatever a client sends, what the bridge writes is valid JSON text.
+func FuzzEnvelope(f *testing.F) {
+	f.Add([]byte(`{"type":"publish","address":"a","headers":{"h":[1,"x",null]},"body":{"k":"\ud800"}}`))
+	f.Add([]byte(`{"type":"send","address":"a","replyAddress":"r\"","body":null}`))
+	f.Add([]byte("{\"type\":\"send\",\"address\":\"\xff\"}"))
+	b := bus.New(bus.Options{})
+	f.Cleanup(b.Close)
+	br, _ := New(b, Options{Inbound: []Permit{{}}, Outbound: []Permit{{}}})
+	f.Fuzz(func(t *testing.T, text []byte) {
+		out := newOutbox(1<<20, func() {})
+		s := newSession(br, "fuzz", out)
+		defer s.close()
+		s.receive([]byte(`{"type":"register","address":"a"}`))
+		s.receive(text)
+		for _, p := range out.take(nil) {
+			if written := p.appendTo(nil); !json.Valid(written) || !utf8.Valid(written) {
+				t.Errorf("wrote %q", written)
+			}
+		}
+	})
+}
