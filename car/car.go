@@ -3,6 +3,8 @@ package car
 
 import (
 	"errors"
+	"maps"
+	"net/http"
 
 	"github.com/carctl/carctl/bus/bridge"
 	"github.com/carctl/carctl/gpio"
@@ -22,11 +24,18 @@ type Options struct {
 	Board gpio.Board
 	// Guard needs all but its Motor, which comes from Config. A physical board must have one.
 	Guard *guard.Verticle
+
+	Sensing  SensingOptions
+	Piloting PilotingOptions
 }
 
 // Car is an assembled car.
 type Car struct {
-	gate *safety.Gate
+	// Routes are HTTP patterns to serve to paired clients.
+	Routes map[string]http.Handler
+
+	gate              *safety.Gate
+	inbound, outbound []bridge.Permit
 }
 
 // Assemble deploys a car's verticles. They stop in the opposite order, so the
@@ -58,12 +67,22 @@ func Assemble(rt *runtime.Runtime, o Options) (*Car, error) {
 		part{runtime.Spec{Name: "settings"}, &settings{config: config, path: o.Path, simulated: !o.Board.Physical()}},
 		part{runtime.Spec{Name: "gate", OwnLoop: true}, gate},
 	)
+	c := &Car{gate: gate, Routes: map[string]http.Handler{}}
+	for _, build := range []func(Options) (feature, error){driving, sensing, piloting, mapping} {
+		f, err := build(o)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, f.parts...)
+		c.inbound, c.outbound = append(c.inbound, f.inbound...), append(c.outbound, f.outbound...)
+		maps.Copy(c.Routes, f.routes)
+	}
 	for _, p := range parts {
 		if _, err := rt.Deploy(p.spec, runtime.Use(p.verticle)); err != nil {
 			return nil, err
 		}
 	}
-	return &Car{gate: gate}, nil
+	return c, nil
 }
 
 type part struct {
@@ -71,19 +90,33 @@ type part struct {
 	verticle runtime.Verticle
 }
 
-// Bridge returns what the car's page, and any other paired client, may do.
-func (c *Car) Bridge() bridge.Options {
-	return bridge.Options{
-		Inbound: permits(
+// feature is one side of the car: its verticles, and what it opens to paired clients.
+type feature struct {
+	parts             []part
+	inbound, outbound []bridge.Permit
+	routes            map[string]http.Handler
+}
+
+func driving(Options) (feature, error) {
+	return feature{
+		inbound: permits(
 			topic.DriveManual, topic.DriveProbe,
 			topic.CarArm, topic.CarCalibrate, topic.CarMode, topic.CarStop,
 			topic.CarInfo, topic.CarTrim, topic.Ping,
 			topic.SimTrack, topic.SimReset,
 		),
-		Outbound: permits(
+		outbound: permits(
 			topic.CarState, topic.DriveOut, topic.SteeringTrim,
 			topic.SensorScan, topic.SensorOdometry, topic.SimTruth,
 		),
+	}, nil
+}
+
+// Bridge returns what the car's page, and any other paired client, may do.
+func (c *Car) Bridge() bridge.Options {
+	return bridge.Options{
+		Inbound:         c.inbound,
+		Outbound:        c.outbound,
 		Authorize:       c.gate.Authorize,
 		MaxConnections:  1024,
 		MaxMessageBytes: 64 << 10,

@@ -1,12 +1,14 @@
 package car
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 
 	"github.com/carctl/carctl/gpio"
 	"github.com/carctl/carctl/motor"
 	"github.com/carctl/carctl/servo"
+	"github.com/carctl/carctl/topic"
 )
 
 // Config is car.toml.
@@ -14,9 +16,12 @@ type Config struct {
 	// Name is shown in the page, which also answers at NAME.local.
 	Name string `toml:"name"`
 	// Hosts lists other host names that the page answers to.
-	Hosts    []string     `toml:"hosts,omitempty"`
-	Steering servo.Config `toml:"steering"`
-	Throttle motor.Config `toml:"throttle"`
+	Hosts    []string      `toml:"hosts,omitempty"`
+	Steering servo.Config  `toml:"steering"`
+	Throttle motor.Config  `toml:"throttle"`
+	Chassis  topic.Chassis `toml:"chassis,omitempty"`
+	Sensors  SensorsConfig `toml:"sensors,omitempty"`
+	Pilots   PilotsConfig  `toml:"pilots,omitempty"`
 }
 
 const maxNameLength = 63
@@ -35,6 +40,9 @@ func (c Config) Validate() error {
 	}
 	if err := c.Throttle.Validate(); err != nil {
 		return within("throttle", err)
+	}
+	if err := cmp.Or(within("sensors", c.Sensors.Validate()), c.validatePilots()); err != nil {
+		return err
 	}
 	if c.Throttle.Steers() {
 		if c.Steering != (servo.Config{}) {

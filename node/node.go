@@ -30,6 +30,8 @@ type Options struct {
 	// Secret is required. See [LoadSecret].
 	Secret string
 	Bridge bridge.Options
+	// Routes are more HTTP patterns, which need the secret.
+	Routes map[string]http.Handler
 	// Page, if set, serves every other path, without the secret: static files only.
 	Page http.Handler
 }
@@ -65,6 +67,9 @@ func Start(b *bus.Bus, o Options) (*Node, error) {
 	n.Handle("/metrics", n.metrics())
 	n.Handle("POST /pair", http.HandlerFunc(n.servePair))
 	n.Handle("GET /pair", http.HandlerFunc(n.serveInvitation))
+	for pattern, h := range o.Routes {
+		n.Handle(pattern, h)
+	}
 	if o.Page != nil {
 		n.routes.Handle("/", o.Page)
 	}

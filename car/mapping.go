@@ -1,0 +1,3 @@
+package car
+
+func mapping(Options) (feature, error) { return feature{}, nil }
