@@ -6,6 +6,13 @@ import (
 	"github.com/carctl/carctl/gpio"
 )
 
+// An H-bridge takes a calibration probe as an ideal ESC would: it rests at
+// BridgeRestUS, and is at full power BridgeSpanUS to either side.
+const (
+	BridgeRestUS = 1500
+	BridgeSpanUS = 500
+)
+
 // bridge is one H-bridge. Both inputs low coast, and both high brake. Its
 // outputs change one at a time, in an order that never drives by accident.
 type bridge struct {
@@ -26,6 +33,9 @@ func (b *bridge) appendStop(writes []gpio.Write) []gpio.Write {
 }
 
 func (b *bridge) appendWrites(writes []gpio.Write, _ time.Duration, in intent) []gpio.Write {
+	if in.probe != 0 {
+		in.throttle = clamp(float64(in.probe-BridgeRestUS) / BridgeSpanUS)
+	}
 	in1, in2 := max(in.throttle, in.brake), max(-in.throttle, in.brake)
 	if b.config.Output.IsZero() {
 		writes = b.appendTwoPWM(writes, in1, in2)

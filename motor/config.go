@@ -22,6 +22,7 @@ var (
 	ESCForward   = Kind{"esc-forward"}  // has no reverse
 	HBridge      = Kind{"hbridge"}      // such as an L298N, TB6612 or DRV8833
 	Differential = Kind{"differential"} // a left and a right motor, which also steer
+	Twin         = Kind{"twin"}         // a left and a right motor that turn together, beside a steering servo
 )
 
 // String gives the kind's name in car.toml.
@@ -36,7 +37,11 @@ func (k *Kind) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (k Kind) isESC() bool { return k == ESC || k == ESCDirect || k == ESCForward }
+// IsESC reports whether the motor takes servo pulses.
+func (k Kind) IsESC() bool { return k == ESC || k == ESCDirect || k == ESCForward }
+
+// IsPair reports whether there is a left and a right motor.
+func (k Kind) IsPair() bool { return k == Differential || k == Twin }
 
 const (
 	defaultLimit         = 0.3
@@ -51,11 +56,16 @@ type Config struct {
 	Output gpio.Address `toml:"output,omitempty"`
 	// Limit is the share of the motor's range that full throttle gives.
 	Limit *float64 `toml:"limit,omitempty"`
+	// Unconfirmed marks H-bridge wiring that nobody has tried. An ESC needs no such
+	// mark, since it is unconfirmed until it has a NeutralUS.
+	Unconfirmed bool `toml:"unconfirmed,omitempty"`
 
 	ForwardUS gpio.Micros `toml:"forward_us,omitempty"`
 	// NeutralUS is 0 until the owner has confirmed it.
 	NeutralUS gpio.Micros `toml:"neutral_us,omitempty"`
-	ReverseUS gpio.Micros `toml:"reverse_us,omitempty"`
+	// UnconfirmedNeutralUS is a kit's or an import's guess. It is shown while calibrating, and never sent.
+	UnconfirmedNeutralUS gpio.Micros `toml:"unconfirmed_neutral_us,omitempty"`
+	ReverseUS            gpio.Micros `toml:"reverse_us,omitempty"`
 	// DeadBandUS is how far from neutral the motor starts to turn.
 	DeadBandUS gpio.Micros `toml:"dead_band_us,omitempty"`
 	// ArmingSeconds is how long an ESC gets only neutral after the start.
@@ -68,7 +78,7 @@ type Config struct {
 	// Standby is a line that is high only while the car may move.
 	Standby gpio.Address `toml:"standby,omitempty"`
 
-	// Left and Right are the motors of a differential drive.
+	// Left and Right are the motors of a pair.
 	Left  *Config `toml:"left,omitempty"`
 	Right *Config `toml:"right,omitempty"`
 }
@@ -86,17 +96,17 @@ func (c Config) armingTime() time.Duration {
 
 // motors lists each single motor, left first.
 func (c Config) motors() []Config {
-	if c.Kind == Differential {
+	if c.Kind.IsPair() {
 		return []Config{*c.Left, *c.Right}
 	}
 	return []Config{c}
 }
 
-// Confirmed reports whether every neutral is known. Until then the car must not
+// Confirmed reports whether every neutral is known and all wiring tried. Until then the car must not
 // arm, and stop means no pulse. Like Steers, Reverses and Stop, it needs a
 // config that is valid.
 func (c Config) Confirmed() bool {
-	return !slices.ContainsFunc(c.motors(), func(m Config) bool { return m.Kind.isESC() && m.NeutralUS == 0 })
+	return !c.Unconfirmed && !slices.ContainsFunc(c.motors(), func(m Config) bool { return m.Kind.IsESC() && m.NeutralUS == 0 })
 }
 
 // Steers reports whether the motors steer the car, which then has no servo.

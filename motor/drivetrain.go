@@ -37,6 +37,7 @@ type drivetrain struct {
 	limit     float64
 	standby   gpio.Address
 	confirmed bool
+	steers    bool
 	stop      gpio.Stop
 
 	odometry    topic.Odometry
@@ -45,13 +46,13 @@ type drivetrain struct {
 }
 
 func newDrivetrain(c Config) *drivetrain {
-	d := &drivetrain{limit: c.ThrottleLimit(), standby: c.Standby, confirmed: c.Confirmed()}
+	d := &drivetrain{limit: c.ThrottleLimit(), standby: c.Standby, confirmed: c.Confirmed(), steers: c.Steers()}
 	if !d.standby.IsZero() {
 		d.stop = append(d.stop, gpio.WriteLevel(d.standby, false))
 	}
 	for _, config := range c.motors() {
 		var m controller = &bridge{config: config}
-		if config.Kind.isESC() {
+		if config.Kind.IsESC() {
 			m = &esc{config: config, limit: d.limit, silent: !d.confirmed}
 		}
 		d.motors = append(d.motors, m)
@@ -102,17 +103,19 @@ func (d *drivetrain) step(now time.Duration, out topic.Output) []gpio.Write {
 
 // intents gives the only or the left motor's intent, then the right one's.
 func (d *drivetrain) intents(out topic.Output) (intents [2]intent) {
-	throttle := clamp(out.Throttle)
+	throttle, probe := clamp(out.Throttle), gpio.Micros(out.Probe.PulseUS)
 	switch {
+	case out.Probe.Output == topic.Throttle && !d.steers:
+		intents[0].probe, intents[1].probe = probe, probe
 	case out.Probe.Output == topic.Throttle:
-		intents[0].probe = gpio.Micros(out.Probe.PulseUS)
-	case out.Probe.Output == topic.Steering:
-		intents[1].probe = gpio.Micros(out.Probe.PulseUS)
+		intents[0].probe = probe
+	case out.Probe.Output == topic.Steering && d.steers:
+		intents[1].probe = probe
 	case !d.confirmed:
 	case out.Brake > 0:
 		intents[0].brake, intents[1].brake = clamp(out.Brake), clamp(out.Brake)
-	case len(d.motors) == 1:
-		intents[0].throttle = throttle
+	case !d.steers:
+		intents[0].throttle, intents[1].throttle = throttle, throttle
 	default:
 		intents[0].throttle, intents[1].throttle = mix(throttle, clamp(out.Steer), d.limit)
 	}

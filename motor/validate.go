@@ -25,13 +25,13 @@ func (c Config) Validate() error {
 }
 
 func (c Config) checkKind() error {
-	const kinds = `"esc" (brakes, then reverses), "esc-direct", "esc-forward", "hbridge" or "differential"`
+	const kinds = `"esc" (brakes, then reverses), "esc-direct", "esc-forward", "hbridge", "differential" or "twin"`
 	switch {
-	case c.Kind.isESC():
+	case c.Kind.IsESC():
 		return cmp.Or(c.checkNoStrayKey(), c.checkESC())
 	case c.Kind == HBridge:
 		return cmp.Or(c.checkNoStrayKey(), c.checkBridge())
-	case c.Kind == Differential:
+	case c.Kind.IsPair():
 		return cmp.Or(c.checkNoStrayKey(), checkSide("left", c.Left), checkSide("right", c.Right))
 	case c.Kind == Kind{}:
 		return gpio.BadKey("kind", "is missing: write %s", kinds)
@@ -42,7 +42,7 @@ func (c Config) checkKind() error {
 
 // checkNoStrayKey refuses a key that would be ignored, since the owner relies on it.
 func (c Config) checkNoStrayKey() error {
-	esc, bridge, pair := c.Kind.isESC(), c.Kind == HBridge, c.Kind == Differential
+	esc, bridge, pair := c.Kind.IsESC(), c.Kind == HBridge, c.Kind.IsPair()
 	for _, key := range []struct {
 		name       string
 		given, fit bool
@@ -50,6 +50,8 @@ func (c Config) checkNoStrayKey() error {
 		{"output", !c.Output.IsZero(), !pair},
 		{"forward_us", c.ForwardUS != 0, esc},
 		{"neutral_us", c.NeutralUS != 0, esc},
+		{"unconfirmed_neutral_us", c.UnconfirmedNeutralUS != 0, esc},
+		{"unconfirmed", c.Unconfirmed, !esc},
 		{"reverse_us", c.ReverseUS != 0, esc},
 		{"dead_band_us", c.DeadBandUS != 0, esc},
 		{"arming_seconds", c.ArmingSeconds != nil, esc},
@@ -83,6 +85,7 @@ func (c Config) checkESC() error {
 	err := cmp.Or(
 		width("forward_us", c.ForwardUS, confirmed),
 		width("neutral_us", c.NeutralUS, false),
+		width("unconfirmed_neutral_us", c.UnconfirmedNeutralUS, false),
 		width("reverse_us", c.ReverseUS, confirmed && reverses),
 	)
 	if err != nil || !confirmed {
@@ -121,10 +124,12 @@ func checkSide(name string, side *Config) error {
 	switch {
 	case side == nil:
 		return gpio.BadKey(name, "is missing: describe the %s motor in a [throttle.%[1]s] table", name)
-	case side.Kind == Differential:
+	case side.Kind.IsPair():
 		err = gpio.BadKey("kind", `must be that of one motor, such as "hbridge" or "esc-direct"`)
 	case side.Limit != nil:
 		err = gpio.BadKey("limit", shared)
+	case side.Unconfirmed:
+		err = gpio.BadKey("unconfirmed", shared)
 	case !side.Standby.IsZero():
 		err = gpio.BadKey("standby", shared)
 	default:
@@ -143,7 +148,7 @@ type wire struct {
 
 func (c Config) wires(prefix string) []wire {
 	wires := []wire{{prefix + "output", c.Output}, {prefix + "in1", c.In1}, {prefix + "in2", c.In2}}
-	if c.Kind == Differential {
+	if c.Kind.IsPair() {
 		wires = append(c.Left.wires("left."), c.Right.wires("right.")...)
 	}
 	return append(wires, wire{prefix + "standby", c.Standby})

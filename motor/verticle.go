@@ -111,6 +111,8 @@ func (v *Verticle) refresh() {
 	switch {
 	case outage != nil:
 		health.Fault = "the throttle output is failing: " + outage.Error()
+	case v.Config.Unconfirmed:
+		health.Fault = "the motor's wiring is not confirmed: calibrate the car, or remove unconfirmed from [throttle] in car.toml"
 	case !v.train.confirmed:
 		health.Fault = "the motor's neutral is not confirmed: calibrate the car, or set neutral_us under [throttle] in car.toml"
 	case v.train.arming(now):
