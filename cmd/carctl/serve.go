@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"net"
+
+	"github.com/carctl/carctl/bus"
+	"github.com/carctl/carctl/car"
+	"github.com/carctl/carctl/node"
+	"github.com/carctl/carctl/runtime"
+	"github.com/carctl/carctl/topic"
+	"github.com/carctl/carctl/ui"
+)
+
+// listenAddress is a --listen flag, checked as usage.
+type listenAddress string
+
+func (a listenAddress) Validate() error {
+	if _, _, err := net.SplitHostPort(string(a)); err != nil {
+		return errors.New("give HOST:PORT, such as 127.0.0.1:8080, or :8080 for every interface")
+	}
+	return nil
+}
+
+// withRuntime closes the runtime whatever run returns, so that a motor that started is stopped.
+func withRuntime(run func(*runtime.Runtime) error) error {
+	rt := runtime.New(runtime.Options{})
+	return errors.Join(run(rt), rt.Close())
+}
+
+// serve runs a node until ctx ends.
+func serve(ctx context.Context, rt *runtime.Runtime, o node.Options, announce func(*node.Node)) (err error) {
+	if o.Secret, err = node.LoadSecret(); err != nil {
+		return err
+	}
+	n, err := node.Start(rt.Bus(), o)
+	if err != nil {
+		return err
+	}
+	defer n.Close()
+	announce(n)
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-n.Failed():
+		return err
+	}
+}
+
+// serveCar assembles a car and serves its page.
+func serveCar(ctx context.Context, rt *runtime.Runtime, o car.Options, listen listenAddress, announce func(*node.Node)) error {
+	if err := car.Journal(rt); err != nil {
+		return err
+	}
+	assembled, err := car.Assemble(rt, o)
+	if err != nil {
+		return err
+	}
+	// The car stops at the signal, not after whatever else has to be shut down.
+	shutdown := rt.Bus().Endpoint(bus.EndpointOptions{Name: "shutdown"})
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() {
+		_ = topic.CarStop.Send(shutdown, topic.Stop{Reason: "the car's program was told to quit"}) // the gate also stops as it goes
+		stopServing()
+	})
+	return serve(serving, rt, node.Options{
+		Name: o.Config.Name, Hosts: o.Config.Hosts, Listen: string(listen), Bridge: assembled.Bridge(), Page: ui.Handler(),
+		Routes: assembled.Routes,
+	}, announce)
+}
