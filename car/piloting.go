@@ -1,11 +1,108 @@
 package car
 
-// PilotsConfig is the [pilots] table of car.toml.
-type PilotsConfig struct{}
+import (
+	"maps"
+	"slices"
 
-func (Config) validatePilots() error { return nil }
+	"github.com/carctl/carctl/autonomy"
+	"github.com/carctl/carctl/gpio"
+	"github.com/carctl/carctl/runtime"
+	"github.com/carctl/carctl/topic"
+)
+
+// PilotsConfig is the [pilots] table of car.toml: a table of parameters for each pilot.
+type PilotsConfig map[string]autonomy.Values
+
+func (c Config) validatePilots() error {
+	for _, name := range slices.Sorted(maps.Keys(c.Pilots)) {
+		d, err := autonomy.Lookup(name)
+		if err != nil {
+			continue // the table of a pilot that another build of the program has
+		}
+		for _, key := range slices.Sorted(maps.Keys(c.Pilots[name])) {
+			if _, err := d.Tune(d.Defaults(), autonomy.Values{key: c.Pilots[name][key]}); err != nil {
+				return gpio.BadKey("pilots."+name+"."+key, "is wrong: %v", err)
+			}
+		}
+	}
+	return validateChassis(c.Chassis)
+}
+
+func validateChassis(c topic.Chassis) error {
+	for _, field := range []struct {
+		key         string
+		value, most float64
+		unit        string
+	}{
+		{"length", c.Length, 3, "m"}, {"width", c.Width, 2, "m"}, {"wheelbase", c.Wheelbase, 2, "m"},
+		{"max_steer", c.MaxSteer, 1.2, "rad"}, {"top_speed", c.TopSpeed, 60, "m/s"}, {"lag", c.Lag, 10, "s"},
+		{"grip", c.Grip, 50, "m/s²"}, {"braking", c.Braking, 50, "m/s²"}, {"coasting", c.Coasting, 50, "m/s²"},
+	} {
+		if !(field.value >= 0 && field.value <= field.most) {
+			return gpio.BadKey("chassis."+field.key, "is %v, and must be in %s, from 0 to %v", field.value, field.unit, field.most)
+		}
+	}
+	last := [2]float64{-1, 0}
+	for _, p := range c.SpeedCurve {
+		if !(p[0] >= 0 && p[0] > last[0] && p[0] <= 1 && p[1] >= last[1] && p[1] <= 60) {
+			return gpio.BadKey("chassis.speed_curve", "has %v; write pairs of a throttle up to 1 and its m/s, both rising, such as [[0.1, 0.9], [0.3, 3.5]]", p)
+		}
+		last = p
+	}
+	return nil
+}
 
 // PilotingOptions say what the pilots are given.
-type PilotingOptions struct{}
+type PilotingOptions struct {
+	// Pilots takes the place of the registered pilots, if it is not nil.
+	Pilots []autonomy.Definition
+	// Course is the map that they start with. See also [autonomy.NewCourse].
+	Course autonomy.Course
+}
 
-func piloting(Options) (feature, error) { return feature{}, nil }
+func piloting(o Options) (feature, error) {
+	f := feature{
+		inbound:  permits(topic.PilotHint),
+		outbound: permits(topic.PilotStatus, topic.PilotPose),
+	}
+	pilots := o.Piloting.Pilots
+	if pilots == nil {
+		pilots = autonomy.Registered()
+	}
+	for _, d := range pilots {
+		v := &autonomy.Verticle{
+			Definition: d, Chassis: o.Config.Chassis, Fitted: fitted(o.Config), Course: o.Piloting.Course,
+			Values: o.Config.Pilots[d.Name], Save: saveTuning(o.Path, d.Name),
+		}
+		f.parts = append(f.parts, part{runtime.Spec{Name: "pilot." + d.Name, Worker: true}, v})
+		f.inbound = append(f.inbound, permits(topic.PilotTune(d.Name), topic.PilotLine(d.Name))...)
+	}
+	return f, nil
+}
+
+func fitted(c Config) (needs autonomy.Needs) {
+	if c.Sensors.Has(topic.Camera) {
+		needs |= autonomy.Camera
+	}
+	if c.Sensors.Has(topic.Lidar) {
+		needs |= autonomy.Lidar
+	}
+	if c.Sensors.Has(topic.Encoder) {
+		needs |= autonomy.Odometry
+	}
+	return needs
+}
+
+func saveTuning(path, pilot string) func(autonomy.Values) error {
+	if path == "" {
+		return nil
+	}
+	return func(values autonomy.Values) error {
+		keys := map[string]any{}
+		for name, value := range values {
+			keys["pilots."+pilot+"."+name] = value
+		}
+		_, err := Edit(path, keys)
+		return err
+	}
+}

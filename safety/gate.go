@@ -34,7 +34,7 @@ func (g *Gate) Start(c *runtime.Context) error {
 	input(g, topic.DriveProbe, m.Probe)
 	input(g, topic.CarArm, func(now time.Duration, who uint64, _ topic.Empty) error { return m.Arm(now, who) })
 	input(g, topic.CarCalibrate, func(now time.Duration, who uint64, _ topic.Empty) error { return m.Calibrate(now, who) })
-	input(g, topic.CarMode, func(now time.Duration, who uint64, mode topic.Mode) error { return m.Mode(now, who, mode.Mode) })
+	input(g, topic.CarMode, m.Mode)
 	notice(g, topic.CarStop, func(now time.Duration, _ uint64, stop topic.Stop) { m.Stop(now, stop.Reason) })
 	notice(g, topic.DriveLimit, m.Limit)
 	notice(g, topic.PilotOffer, m.Offer)

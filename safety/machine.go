@@ -169,7 +169,7 @@ func (m *Machine) Manual(now time.Duration, who uint64, c topic.Command) error {
 	}
 	r.manual = c
 	r.latched = r.latched && c.Throttle != 0
-	if c != (topic.Command{Tick: c.Tick}) {
+	if r.engaged != nil && r.engaged.takenOverBy(c) {
 		r.engaged = nil
 	}
 	if r.engaged == nil {

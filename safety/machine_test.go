@@ -47,7 +47,7 @@ func piloted(t *testing.T) *bench {
 	b := driving(t)
 	b.stick(0)
 	b.Offer(b.now, robot, topic.Offer{Name: "test"})
-	b.ok(b.Mode(b.now, driver, "test"))
+	b.ok(b.Mode(b.now, driver, topic.Mode{Mode: "test"}))
 	b.fly()
 	b.expect(topic.Armed, 0.5, "")
 	return b
@@ -179,7 +179,7 @@ func TestASpectatorCanOnlyStop(t *testing.T) {
 	b.refused(b.Arm(b.now, spectator), safety.ErrSeatTaken)
 	b.refused(b.Calibrate(b.now, spectator), safety.ErrSeatTaken)
 	b.refused(b.Manual(b.now, spectator, b.command(1)), safety.ErrNotDriver)
-	b.refused(b.Mode(b.now, spectator, topic.Manual), safety.ErrNotDriver)
+	b.refused(b.Mode(b.now, spectator, topic.Mode{Mode: topic.Manual}), safety.ErrNotDriver)
 	b.refused(b.Pilot(b.now, spectator, b.command(1)), safety.ErrNotEngaged)
 	b.Disconnected(b.now, spectator)
 	b.expect(topic.Armed, 0.25, "")
@@ -289,7 +289,7 @@ func TestAPilotThatIsLostBlockedOrReloadedDisarms(t *testing.T) {
 	b.expect(topic.Disarmed, 0, "lost the line")
 	b.ok(b.Arm(b.now, driver))
 	for mode, want := range map[string]string{"test": "lost the line", "other": "this car has manual, test"} {
-		if err := b.Mode(b.now, driver, mode); err == nil || !strings.Contains(err.Error(), want) {
+		if err := b.Mode(b.now, driver, topic.Mode{Mode: mode}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", mode, err)
 		}
 	}

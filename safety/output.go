@@ -29,7 +29,10 @@ func (m *Machine) decide() (out topic.Output, reason string) {
 	}
 	command := r.manual
 	if r.engaged != nil {
-		command = r.engaged.command
+		command = r.engaged.merge(r.manual)
+		if reason = m.pilots[r.engaged.name].lost; reason != "" {
+			command.Throttle, command.Brake = 0, 1
+		}
 	}
 	if r.latched && command.Throttle != 0 {
 		command.Throttle, reason = 0, reasonLetGo
@@ -83,7 +86,7 @@ func (m *Machine) State() topic.State {
 		s.Status = topic.Holding
 	}
 	if r.engaged != nil {
-		s.Mode = r.engaged.name
+		s.Mode, s.PilotSpeed, s.SteeringOnly = r.engaged.name, r.engaged.speed, r.engaged.steeringOnly
 	}
 	return s
 }

@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,16 +17,33 @@ var ErrNotEngaged = errors.New("this pilot is not engaged")
 
 // pilot is a standing [topic.Offer].
 type pilot struct {
-	sender  uint64
-	refusal string
+	sender        uint64
+	refusal, lost string
 }
 
 // engagement is a pilot's time in charge.
 type engagement struct {
-	name    string
-	command topic.Command
-	// freeAt is the last time that no limit kept the pilot from moving.
+	name         string
+	command      topic.Command
+	speed        float64 // the share of the car's limit that it may use
+	steeringOnly bool
+	// freeAt is the last time that the pilot was neither lost nor kept from moving by a limit.
 	freeAt time.Duration
+}
+
+func (e *engagement) takenOverBy(manual topic.Command) bool {
+	return manual.Steer != 0 || !e.steeringOnly && (manual.Throttle != 0 || manual.Brake != 0)
+}
+
+// merge returns the command in force.
+func (e *engagement) merge(manual topic.Command) topic.Command {
+	if e.steeringOnly {
+		manual.Steer = e.command.Steer
+		return manual
+	}
+	command := e.command
+	command.Throttle = min(max(command.Throttle, -e.speed), e.speed)
+	return command
 }
 
 // Offer records that who is a pilot, and whether it can drive.
@@ -38,7 +56,7 @@ func (m *Machine) Offer(now time.Duration, who uint64, o topic.Offer) {
 			m.run.hold(now)
 		}
 	}
-	m.pilots[o.Name] = pilot{who, shorten(o.Refusal)}
+	m.pilots[o.Name] = pilot{who, shorten(o.Refusal), shorten(o.Lost)}
 }
 
 func (m *Machine) withdrawPilots(who uint64) {
@@ -63,10 +81,11 @@ func (m *Machine) pilotRefusal() string {
 	return ""
 }
 
-// Mode hands the car to a pilot, or back to the driver.
-func (m *Machine) Mode(now time.Duration, who uint64, mode string) error {
+// Mode hands the car to a pilot, or back to the driver. Asking again for the
+// engaged pilot changes its speed. The request must have passed its Validate.
+func (m *Machine) Mode(now time.Duration, who uint64, request topic.Mode) error {
 	m.Advance(now)
-	r := m.run
+	r, mode := m.run, request.Mode
 	p, offered := m.pilots[mode]
 	switch {
 	case r == nil || r.driver != who:
@@ -82,8 +101,11 @@ func (m *Machine) Mode(now time.Duration, who uint64, mode string) error {
 		return errors.New(p.refusal)
 	case r.latched || r.manual.Throttle != 0:
 		return errors.New("let go of the throttle, then choose the pilot")
-	case !m.engaged(mode):
-		r.engaged = &engagement{name: mode, command: topic.Command{Tick: topic.TickAt(now)}, freeAt: now}
+	default:
+		if !m.engaged(mode) {
+			r.engaged = &engagement{name: mode, command: topic.Command{Tick: topic.TickAt(now)}, freeAt: now}
+		}
+		r.engaged.speed, r.engaged.steeringOnly = *cmp.Or(request.Speed, new(1.0)), request.SteeringOnly
 	}
 	return nil
 }
@@ -104,17 +126,20 @@ func (m *Machine) Pilot(now time.Duration, who uint64, c topic.Command) error {
 	return nil
 }
 
-// watchPilot disarms when limits have kept a pilot from moving for [LongHold],
-// so that it does not set off by itself when someone lifts the obstacle away.
+// watchPilot disarms when a pilot has been lost, or kept from moving by limits, for
+// [LongHold], so that it does not set off by itself when someone lifts the obstacle away.
 func (m *Machine) watchPilot() {
 	e := m.run.engaged
 	if e == nil {
 		return
 	}
-	throttle, _, reason := m.restrict(e.command.Throttle, 0)
-	if throttle != 0 || reason == "" {
+	reason := m.pilots[e.name].lost
+	if throttle, _, limited := m.restrict(e.command.Throttle, 0); reason == "" && !e.steeringOnly && throttle == 0 && limited != "" {
+		reason = "the " + e.name + " pilot was blocked: " + limited
+	}
+	if reason == "" {
 		e.freeAt = m.now
 	} else if m.now-e.freeAt >= LongHold {
-		m.disarm("the " + e.name + " pilot was blocked: " + reason)
+		m.disarm(reason)
 	}
 }

@@ -82,7 +82,7 @@ func TestNoInputsMoveADisarmedCarPassAVoidCommandOrExceedTheLimit(t *testing.T) 
 				}
 			},
 			"mode": func(t *rapid.T) {
-				_ = m.Mode(w.now, who.Draw(t, "who"), rapid.SampledFrom([]string{"test", "test", topic.Manual}).Draw(t, "mode"))
+				_ = m.Mode(w.now, who.Draw(t, "who"), topic.Mode{Mode: rapid.SampledFrom([]string{"test", "test", topic.Manual}).Draw(t, "mode")})
 			},
 			"trouble": func(t *rapid.T) {
 				switch from := who.Draw(t, "who"); rapid.IntRange(0, 7).Draw(t, "kind") {

@@ -2,7 +2,6 @@ package topic
 
 import (
 	"encoding/json"
-	"errors"
 
 	"github.com/carctl/carctl/bus"
 )
@@ -16,7 +15,7 @@ var (
 	// CarCalibrate makes the sender the driver of a calibration, and answers with a [Seat].
 	CarCalibrate = bus.NewTopic[Empty]("car.calibrate")
 	// CarMode chooses who steers. Only the driver may ask.
-	CarMode = bus.NewTopic[Mode]("car.mode")
+	CarMode = bus.NewTopic[Mode]("car.mode", bus.Check(Mode.Validate))
 	// CarStop disarms. Only a newer stop can push one out of the mailbox, so none is lost.
 	CarStop = bus.NewTopic[Stop]("car.stop", bus.KeepLatest(64))
 	// CarInfo answers with an [Info].
@@ -25,8 +24,6 @@ var (
 	CarTrim = bus.NewTopic[Trim]("car.trim", bus.Mailbox(16), bus.Check(Trim.Validate))
 	// SteeringTrim is published when the trim changes.
 	SteeringTrim = bus.NewTopic[Trim]("steering.trim", bus.KeepLatest(1), bus.Check(Trim.Validate))
-	// PilotOffer is sent by a pilot as it starts, and whenever its readiness changes.
-	PilotOffer = bus.NewTopic[Offer]("pilot.offer", bus.Check(Offer.Validate))
 )
 
 // Status is the state of the gate.
@@ -56,6 +53,9 @@ type State struct {
 	Driver   uint64  `json:"driver"`  // as in Seat; 0 while the seat is free
 	Blocked  string  `json:"blocked"` // why arming would be refused now; empty if it would not
 	Warning  string  `json:"warning"` // a fault that does not stop the car
+
+	PilotSpeed   float64 `json:"pilot_speed"` // as in Mode; 0 in manual mode
+	SteeringOnly bool    `json:"steering_only"`
 }
 
 // Seat tells a driver the number under which [State] shows it.
@@ -66,6 +66,18 @@ type Seat struct {
 // Mode asks for [Manual], or for a pilot by name.
 type Mode struct {
 	Mode string `json:"mode"`
+	// Speed is the share of the car's limit that the pilot may use: all of it, if left out.
+	Speed *float64 `json:"speed,omitempty"`
+	// SteeringOnly leaves the throttle and the brake to the driver.
+	SteeringOnly bool `json:"steering_only,omitempty"`
+}
+
+// Validate reports a speed that is out of range.
+func (m Mode) Validate() error {
+	if m.Speed == nil {
+		return nil
+	}
+	return within("speed", *m.Speed, 0, 1)
 }
 
 // Stop asks the car to disarm.
@@ -97,18 +109,3 @@ type Trim struct {
 
 // Validate reports a trim that is out of range.
 func (t Trim) Validate() error { return within("trim_us", t.TrimUS, -MaxTrimUS, MaxTrimUS) }
-
-// Offer tells the gate that its sender is the pilot of this name. A new sender
-// for the engaged pilot is a reload, which disarms.
-type Offer struct {
-	Name    string `json:"name"`
-	Refusal string `json:"refusal"` // why it cannot drive, such as a missing sensor; empty if it can
-}
-
-// Validate reports a name that no pilot may have.
-func (o Offer) Validate() error {
-	if o.Name == "" || o.Name == Manual {
-		return errors.New(`a pilot needs a name other than "manual"`)
-	}
-	return nil
-}

@@ -1,0 +1,208 @@
+package autonomy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/carctl/carctl/bus"
+	"github.com/carctl/carctl/runtime"
+	"github.com/carctl/carctl/topic"
+)
+
+const (
+	gettingReady = "is getting ready"
+	followPeriod = 90 * time.Millisecond // a little under two turns of a 20 Hz sensor
+	// settleTime is how long a pilot that follows is fed after the car stops, or a hint comes.
+	settleTime   = 2 * time.Second
+	reviewPeriod = 100 * time.Millisecond
+)
+
+// Verticle runs one pilot. Deploy it as a worker, after the gate.
+type Verticle struct {
+	Definition Definition
+	Chassis    topic.Chassis
+	Fitted     Needs // the sensors that the car has
+	Course     Course
+	// Values replace some of the defaults.
+	Values Values
+	// Save keeps tuned values for the next start. It may block, and may be nil.
+	Save func(Values) error
+
+	c          *runtime.Context
+	values     Values
+	senses     senses
+	controller controller
+	state      topic.State
+
+	making      *making // of the latest pilot; nil until it has all that it needs
+	trial       trial
+	lost        error
+	followUntil time.Duration
+
+	offer topic.Offer // as last sent
+	line  topic.Line
+	lines int
+}
+
+// Start offers the pilot to the gate.
+func (v *Verticle) Start(c *runtime.Context) (err error) {
+	*v = Verticle{Definition: v.Definition, Chassis: v.Chassis.WithDefaults(), Fitted: v.Fitted, Course: v.Course, Values: v.Values, Save: v.Save, c: c}
+	d := v.Definition
+	if v.values, err = d.Tune(d.Defaults(), v.Values); cmp.Or(d.Validate(), err) != nil {
+		return cmp.Or(d.Validate(), err)
+	}
+	v.senses.needs, v.senses.tracker.Chassis, v.controller.chassis = d.Needs, v.Chassis, v.Chassis
+	v.senses.listen(c, v.step)
+	topic.CarState.Tap(c, v.follow)
+	topic.PilotTune(d.Name).Subscribe(c, v.tune, bus.Mailbox(64))
+	topic.PilotLine(d.Name).Subscribe(c, func(m bus.Message[topic.Empty]) { m.Reply(v.line) }, bus.Mailbox(64))
+	if d.Needs&TrackMap != 0 {
+		v.hint(v.Course.Start)
+		NewCourse.Subscribe(c, v.changeCourse, bus.LocalOnly())
+		topic.PilotHint.Subscribe(c, func(m bus.Message[topic.Pose]) {
+			v.hint(&Pose{Point: Point{X: m.Body.X, Y: m.Body.Y}, Yaw: m.Body.Yaw})
+		})
+	}
+	c.Every(reviewPeriod, v.review)
+	c.Every(time.Second, v.publishStatus)
+	v.review()
+	return nil
+}
+
+// Stop withdraws the offer.
+func (v *Verticle) Stop(c *runtime.Context) error {
+	_ = topic.PilotOffer.Send(c, topic.Offer{Name: v.Definition.Name, Refusal: v.says("has stopped")}) // its commands expire anyway
+	return nil
+}
+
+func (v *Verticle) engaged() bool { return v.state.Mode == v.Definition.Name }
+
+func (v *Verticle) says(what string) string { return "the " + v.Definition.Name + " pilot " + what }
+
+func (v *Verticle) follow(m bus.Message[topic.State]) {
+	was := v.engaged()
+	if v.state = m.Body; v.engaged() != was {
+		v.controller = controller{chassis: v.Chassis, trim: v.controller.trim, since: v.c.Now()}
+		v.lost, v.followUntil = nil, v.c.Now()+settleTime
+		v.review()
+	}
+}
+
+func (v *Verticle) hint(pose *Pose) {
+	v.Course.Start, v.followUntil = pose, v.c.Now()+settleTime
+	v.senses.setHint(v.c.Now(), pose)
+	if v.making != nil && v.making.err != nil {
+		v.making = nil // the old start may have been the trouble
+	}
+}
+
+func (v *Verticle) changeCourse(m bus.Message[Course]) {
+	v.stopCar(v.says("was given a new map"))
+	v.Course, v.making = m.Body, nil
+	v.hint(m.Body.Start)
+	v.showLine(topic.Line{})
+	v.review()
+}
+
+func (v *Verticle) stopCar(reason string) {
+	if v.engaged() {
+		_ = topic.CarStop.Send(v.c, topic.Stop{Reason: reason}) // with no gate, nothing moves
+	}
+}
+
+// wanted reports whether a reading is worth the pilot's time.
+func (v *Verticle) wanted(now time.Duration, tick topic.Tick) bool {
+	if v.senses.tracker.Moving() {
+		v.followUntil = now + settleTime
+	}
+	switch {
+	case v.making == nil || v.making.pilot == nil || v.senses.missing(now) != "":
+		return false
+	case v.engaged() || v.trial.due(now):
+		return true
+	}
+	return v.Definition.Follows && v.trial.verdict == "" && now < v.followUntil && (tick-v.senses.lastTick).Time() >= followPeriod
+}
+
+func (v *Verticle) step(tick topic.Tick) {
+	started := v.c.Now()
+	if !v.wanted(started, tick) {
+		return
+	}
+	in := v.senses.input(tick)
+	in.Engaged, in.Params, in.MaxSpeed = v.engaged(), v.values, v.Chassis.SpeedAt(v.state.Limit)
+	if in.Engaged {
+		in.MaxSpeed = v.Chassis.SpeedAt(v.state.Limit * v.state.PilotSpeed)
+	}
+	want, err := drive(v.making.pilot, in)
+	v.trial.record(v.c.Now(), v.c.Now()-started)
+	if v.lost = err; err != nil {
+		want = Command{Steer: -v.state.Steer * v.Chassis.MaxSteer}
+	}
+	v.review()
+	if in.Engaged {
+		command := v.controller.command(want, v.senses.stalest(tick), in.Motion, v.state.Limit, in.MaxSpeed)
+		_ = topic.DrivePilot.Send(v.c, command) // the gate takes silence for a fault
+	}
+}
+
+// drive takes a pilot's bugs for being lost, so that the car brakes and its driver is told.
+func drive(pilot Pilot, in Input) (want Command, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it panicked: %v", cause)
+		}
+	}()
+	want, err = pilot.Drive(in)
+	if sum := want.Speed + want.Steer + want.Acceleration; err == nil && (math.IsNaN(sum) || math.IsInf(sum, 0)) {
+		err = errors.New("it asked for a speed or an angle that is not a number")
+	}
+	return want, err
+}
+
+// review makes the pilot once it has what it needs, and tells the gate of any change.
+func (v *Verticle) review() {
+	offer := topic.Offer{Name: v.Definition.Name}
+	lacking := v.senses.lacking(v.Fitted)
+	v.senses.useCamera(v.c, lacking == "" && (v.engaged() || v.trial.due(v.c.Now()) || v.Definition.Follows))
+	if lacking != "" {
+		offer.Refusal = v.says("needs " + lacking + ", which this car lacks; fit one, and list it under [sensors] in car.toml")
+	} else if sensor := v.senses.missing(v.c.Now()); sensor != "" {
+		v.stopCar(v.says("needs " + sensor + ", which stopped sending"))
+		offer.Refusal = v.says("needs " + sensor + ", which is sending nothing")
+	} else if objection := v.objection(); objection != "" {
+		offer.Refusal = v.says(objection)
+	} else if v.engaged() && v.lost != nil {
+		offer.Lost = v.says(describeLoss(v.lost))
+	}
+	if offer != v.offer && topic.PilotOffer.Send(v.c, offer) == nil {
+		v.offer = offer
+		v.publishStatus()
+	}
+}
+
+func describeLoss(err error) string {
+	if errors.Is(err, ErrNotReady) {
+		return gettingReady
+	}
+	return "is lost: " + err.Error()
+}
+
+func (v *Verticle) objection() string {
+	if v.Definition.Needs&TrackMap != 0 && v.Course.Map == nil {
+		return "needs a map; make one by driving a lap"
+	}
+	if v.making == nil {
+		v.make()
+	}
+	switch {
+	case v.making.err != nil:
+		return "cannot drive: " + v.making.err.Error()
+	case v.Definition.Follows && !v.engaged() && v.lost != nil:
+		return cmp.Or(v.trial.objection(), describeLoss(v.lost))
+	}
+	return v.trial.objection()
+}
