@@ -1,0 +1,47 @@
+package plan
+
+import "math"
+
+// Limits bound a speed profile. Sideways acceleration shares an ellipse with each
+// of the other two, as one set of tyres gives them all.
+type Limits struct {
+	Speed    float64 // m/s
+	Sideways float64 // m/s²
+	Accel    float64 // m/s²
+	Braking  float64 // m/s²
+}
+
+// CornerSpeed returns the most speed that a curvature allows.
+func (l Limits) CornerSpeed(curvature float64) float64 {
+	return min(l.Speed, math.Sqrt(l.Sideways/math.Abs(curvature)))
+}
+
+// Spare returns the share of Accel or Braking that is left while cornering.
+func (l Limits) Spare(speed, curvature float64) float64 {
+	used := speed * speed * curvature / l.Sideways
+	return math.Sqrt(max(1-used*used, 0))
+}
+
+// setSpeeds starts from each point's cornering speed, and lowers it to what can be
+// reached from the point before and shed by the point after. Each pass goes round
+// twice, so that it does not matter where the line starts.
+func (l *Line) setSpeeds(limits Limits) {
+	points, n := l.Points, len(l.Points)
+	for i := range points {
+		points[i].Speed = limits.CornerSpeed(points[i].Curvature)
+	}
+	reach := func(from, to *Point, rate, distance float64) {
+		gain := 2 * rate * distance * limits.Spare(from.Speed, from.Curvature)
+		to.Speed = min(to.Speed, math.Sqrt(from.Speed*from.Speed+gain))
+	}
+	for k := range 2 * n {
+		reach(&points[k%n], &points[(k+1)%n], limits.Accel, l.step(k%n))
+	}
+	for k := 2*n - 1; k >= 0; k-- {
+		reach(&points[(k+1)%n], &points[k%n], limits.Braking, l.step(k%n))
+	}
+	for i, p := range points {
+		_, next := neighbours(points, i)
+		points[i].Accel = (next.Speed*next.Speed - p.Speed*p.Speed) / (2 * l.step(i))
+	}
+}
