@@ -13,6 +13,7 @@ import (
 )
 
 type commands struct {
+	Sim   simCommand   `cmd:"" help:"Run a simulated car, with its page."`
 	Drive driveCommand `cmd:"" help:"Run the real car, with its page."`
 	Run   runCommand   `cmd:"" help:"Run an event bus with no car."`
 	setupCommands
