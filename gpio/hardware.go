@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"sync"
 )
 
-// errBusy is the refusal of an output that another process holds.
-var errBusy = errors.New("another program is using this output, perhaps a second carctl; stop that one first")
+// ErrBusy is the refusal of an output that another process holds.
+var ErrBusy = errors.New("another program is using this output, perhaps a second carctl; stop that one first")
 
 // Hardware is the [Board] of a Raspberry Pi. It is safe for concurrent use,
 // though each output belongs to one goroutine at a time.
@@ -50,7 +51,7 @@ func (h *Hardware) Pulse(a Address) (Pulse, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pulseOutput{o}, nil
+	return pulseOutput{a, o.write}, nil
 }
 
 // Duty implements [Board].
@@ -59,7 +60,7 @@ func (h *Hardware) Duty(a Address) (Duty, error) {
 	if err != nil {
 		return nil, err
 	}
-	return dutyOutput{o}, nil
+	return dutyOutput{a, o.write}, nil
 }
 
 // Line implements [Board].
@@ -68,10 +69,11 @@ func (h *Hardware) Line(a Address) (Line, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lineOutput{o}, nil
+	return lineOutput{a, o.write}, nil
 }
 
-// Close releases every output, and leaves its last pulse on the wire.
+// Close releases every output, and leaves its last pulse on the wire. Outputs
+// may be opened again afterwards.
 func (h *Hardware) Close() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -122,6 +124,16 @@ func (h *Hardware) openDevice(a Address) (device, error) {
 	default:
 		return openLine(a.Pin)
 	}
+}
+
+// Probe returns nil if the machine has PWM for the header's pins or any I2C bus,
+// and otherwise says what to enable.
+func (h *Hardware) Probe() error {
+	_, err := findPWMChip(h.sysfsRoot)
+	if buses, _ := filepath.Glob("/dev/i2c-*"); err == nil || len(buses) > 0 {
+		return nil
+	}
+	return fmt.Errorf("this machine has no I2C bus, and %w", err)
 }
 
 func (h *Hardware) openPWM(a Address) (device, error) {
@@ -186,10 +198,16 @@ func (o *output) close() error {
 	return blame(o.address, err)
 }
 
+// handle turns the calls of a [Pulse], [Duty] or [Line] into writes.
+type handle struct {
+	address Address
+	write   func(Write) error
+}
+
 type (
-	pulseOutput struct{ *output }
-	dutyOutput  struct{ *output }
-	lineOutput  struct{ *output }
+	pulseOutput handle
+	dutyOutput  handle
+	lineOutput  handle
 )
 
 func (o pulseOutput) Set(width Micros) error     { return o.write(WritePulse(o.address, width)) }

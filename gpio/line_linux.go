@@ -26,7 +26,7 @@ func openLine(pin int) (device, error) {
 	}
 	line, err := gpiocdev.RequestLine(chip, offset, gpiocdev.AsIs, gpiocdev.WithConsumer("carctl"))
 	if errors.Is(err, unix.EBUSY) {
-		return nil, errBusy
+		return nil, ErrBusy
 	}
 	if err != nil {
 		return nil, err

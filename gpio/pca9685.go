@@ -62,14 +62,15 @@ func newPCA9685(bus i2cBus, id chipID) *pca9685 {
 	return &pca9685{bus: bus, id: id, now: time.Now, sleep: time.Sleep}
 }
 
-// open claims a channel of a chip that answers, and writes nothing.
+// open claims a channel, and writes nothing. It fails if the chip does not answer,
+// but keeps the claim, so that only one process waits for the chip.
 func (p *pca9685) open(channel int) (device, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if _, err := p.readSettings(); err != nil {
+	if err := p.bus.claim(p.id.address*(lastChannel+1) + channel); err != nil {
 		return nil, err
 	}
-	if err := p.bus.claim(p.id.address*(lastChannel+1) + channel); err != nil {
+	if _, err := p.readSettings(); err != nil {
 		return nil, err
 	}
 	return &pcaChannel{chip: p}, nil

@@ -1,6 +1,7 @@
 package gpio
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +9,9 @@ import (
 	"strconv"
 	"strings"
 )
+
+// ErrNoPWM is the refusal of a pwm: output by a machine that has none for its header.
+var ErrNoPWM = errors.New("there is no PWM")
 
 const enablePWM = "on a Raspberry Pi, add the lines `dtoverlay=pwm-2chan,pin=12,func=4,pin2=13,func2=4` and " +
 	"`dtparam=audio=off` to /boot/firmware/config.txt and reboot; on any other machine, try `carctl sim`"
@@ -49,11 +53,11 @@ func findPWMChip(sysfsRoot string) (pwmChip, error) {
 	}
 	switch {
 	case len(chips) == 0:
-		return pwmChip{}, fmt.Errorf("there is no PWM in %s: %s", class, enablePWM)
+		return pwmChip{}, fmt.Errorf("%w in %s: %s", ErrNoPWM, class, enablePWM)
 	case len(chips) == 1 && len(unknown) == 1:
 		return pwmChip{unknown[0], readAttribute(unknown[0], "npwm") == "4"}, nil
 	default:
-		return pwmChip{}, fmt.Errorf("no PWM chip in %s (%s) serves the header's pins: %s", class, strings.Join(chips, ", "), enablePWM)
+		return pwmChip{}, fmt.Errorf("%w in %s (%s) that serves the header's pins: %s", ErrNoPWM, class, strings.Join(chips, ", "), enablePWM)
 	}
 }
 

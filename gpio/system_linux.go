@@ -25,7 +25,7 @@ func lockByte(file *os.File, offset int) error {
 	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: int64(offset), Len: 1}
 	err := unix.FcntlFlock(file.Fd(), unix.F_OFD_SETLK, &lock)
 	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
-		return errBusy
+		return ErrBusy
 	}
 	return os.NewSyscallError("lock", err)
 }

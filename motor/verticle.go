@@ -17,6 +17,8 @@ type Guard interface {
 	// Failing replaces Beat once writes have failed for [gpio.OutageLimit]:
 	// the process is alive, but not in control of the motor.
 	Failing()
+	// Rest follows the last write, the stop. No beat is due until a motor starts again.
+	Rest()
 }
 
 // Verticle drives the motor from [topic.DriveOut]. Deploy it as a worker.
@@ -58,6 +60,9 @@ func (v *Verticle) Start(c *runtime.Context) (err error) {
 // Stop writes the stop.
 func (v *Verticle) Stop(*runtime.Context) error {
 	v.out = topic.Output{}
+	if v.Guard != nil {
+		defer v.Guard.Rest()
+	}
 	if v.outputs.Stop(v.train.stop) == nil {
 		return nil
 	}

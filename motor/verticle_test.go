@@ -22,6 +22,7 @@ type countingGuard struct{ beats, failings int }
 
 func (g *countingGuard) Beat()    { g.beats++ }
 func (g *countingGuard) Failing() { g.failings++ }
+func (g *countingGuard) Rest()    {}
 
 func start(t *testing.T, table string, guard Guard) *outputtest.Bench {
 	b := outputtest.New(t)

@@ -22,7 +22,7 @@ func Decode(text []byte, into any) (*Document, error) {
 			return nil, err
 		}
 	}
-	err = toml.Unmarshal(text, into)
+	err = toml.Unmarshal(d.lowered, into)
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
 		return nil, &Error{line, strings.TrimPrefix(bad.Error(), "toml: ")}

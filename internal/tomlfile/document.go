@@ -22,6 +22,7 @@ func (e *Error) Error() string { return fmt.Sprintf("%d: %s", e.Line, e.Message)
 // Document knows where each key of a text is.
 type Document struct {
 	text    []byte
+	lowered []byte // the text, with its keys in lower case
 	entries []entry
 	byKey   map[string]int
 }
@@ -31,11 +32,16 @@ type entry struct {
 	key        string // whole, dotted and in lower case
 	kind       unstable.Kind
 	header     string // of the table that it is written under
-	start, end int    // the value's bytes, or the header's name
+	keyStart   int
+	start, end int // the value's bytes, or the header's name
 }
 
+func (e entry) isHeader() bool { return e.key == e.header }
+
+func (e entry) within(key string) bool { return e.key == key || strings.HasPrefix(e.key, key+".") }
+
 func parse(text []byte) (*Document, error) {
-	d := &Document{text: text, byKey: map[string]int{}}
+	d := &Document{text: text, lowered: bytes.Clone(text), byKey: map[string]int{}}
 	var parser unstable.Parser
 	parser.Reset(text)
 	header := ""
@@ -44,9 +50,9 @@ func parse(text []byte) (*Document, error) {
 		if node := parser.Expression(); node.Kind == unstable.KeyValue {
 			err = d.addValue(header, header, node)
 		} else {
-			key, start, end := keyOf("", node)
+			key, start, end := d.keyOf("", node)
 			header = key
-			err = d.add(entry{key, node.Kind, key, start, end})
+			err = d.add(entry{key, node.Kind, key, start, start, end})
 		}
 		if err != nil {
 			return nil, err
@@ -59,7 +65,7 @@ func parse(text []byte) (*Document, error) {
 	return d, parser.Error()
 }
 
-func keyOf(table string, node *unstable.Node) (key string, start, end int) {
+func (d *Document) keyOf(table string, node *unstable.Node) (key string, start, end int) {
 	var parts []string
 	if table != "" {
 		parts = append(parts, table)
@@ -68,16 +74,19 @@ func keyOf(table string, node *unstable.Node) (key string, start, end int) {
 		part := it.Node()
 		parts = append(parts, strings.ToLower(string(part.Data)))
 		start, end = int(part.Raw.Offset), int(part.Raw.Offset+part.Raw.Length)
+		if lower := bytes.ToLower(d.text[start:end]); len(lower) == end-start {
+			copy(d.lowered[start:], lower)
+		}
 	}
 	return strings.Join(parts, "."), start, end
 }
 
 func (d *Document) addValue(header, table string, node *unstable.Node) error {
-	key, _, keyEnd := keyOf(table, node)
+	key, _, keyEnd := d.keyOf(table, node)
 	end := int(node.Raw.Offset + node.Raw.Length)
 	start := end - len(bytes.TrimLeft(d.text[keyEnd:end], " \t="))
 	value := node.Value()
-	if err := d.add(entry{key, value.Kind, header, start, end}); err != nil {
+	if err := d.add(entry{key, value.Kind, header, int(node.Raw.Offset), start, end}); err != nil {
 		return err
 	}
 	if value.Kind == unstable.InlineTable {

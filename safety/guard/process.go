@@ -16,7 +16,7 @@ type process struct {
 	input io.WriteCloser
 	ended chan struct{} // closed when its output closes
 
-	planned    atomic.Bool  // it has acknowledged the plan
+	plansOwed  atomic.Int32 // plans that it has been sent, and has yet to acknowledge
 	watching   atomic.Bool  // it has acknowledged a beat, and so expects the next
 	unanswered atomic.Int32 // beats since its last answer
 	answered   atomic.Int64 // a count, for noticing progress
@@ -44,9 +44,16 @@ func launch(command []string, encodedPlan []byte, onEnd func()) (*process, error
 		close(p.ended)
 		onEnd()
 	}()
-	_, _ = fmt.Fprintf(input, "%c%s\n", sayPlan, encodedPlan) // a failure shows as its end
+	p.sendPlan(encodedPlan)
 	return p, nil
 }
+
+func (p *process) sendPlan(encoded []byte) {
+	p.plansOwed.Add(1)
+	_, _ = fmt.Fprintf(p.input, "%c%s\n", sayPlan, encoded) // a failure shows as its end
+}
+
+func (p *process) planned() bool { return p.plansOwed.Load() == 0 }
 
 func (p *process) listen(output io.Reader) {
 	var answer [1]byte
@@ -56,10 +63,9 @@ func (p *process) listen(output io.Reader) {
 		}
 		p.unanswered.Store(0)
 		p.answered.Add(1)
+		p.watching.Store(answer[0] == sayBeat || answer[0] == sayFailing)
 		if answer[0] == sayPlan {
-			p.planned.Store(true)
-		} else {
-			p.watching.Store(true)
+			p.plansOwed.Add(-1)
 		}
 	}
 }
@@ -68,7 +74,7 @@ func (p *process) listen(output io.Reader) {
 const maxUnanswered = 100
 
 func (p *process) say(letter byte) {
-	if p != nil && p.planned.Load() && p.unanswered.Add(1) <= maxUnanswered {
+	if p != nil && p.planned() && p.unanswered.Add(1) <= maxUnanswered {
 		_, _ = p.input.Write([]byte{letter, '\n'}) // a failure shows as its end
 	}
 }

@@ -19,6 +19,7 @@ const (
 	sayPlan    = 'p' // followed by a plan, as JSON
 	sayBeat    = 'b' // the motor's output has just been written
 	sayFailing = 'f' // the process is alive and disarmed, but cannot write the output
+	sayRest    = 'r' // the motor is stopped, and no beat is due until it starts again
 	sayQuit    = 'q' // the motor is stopped, and the process is leaving in good order
 )
 

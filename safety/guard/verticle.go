@@ -2,10 +2,12 @@ package guard
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
-	"os"
 	"sync/atomic"
 	"time"
+
+	"github.com/google/renameio/v2/maybe"
 
 	"github.com/carctl/carctl/gpio"
 	"github.com/carctl/carctl/runtime"
@@ -13,6 +15,7 @@ import (
 )
 
 const (
+	starting     = "the guard is starting"
 	startLimit   = 5 * time.Second
 	restartPause = 250 * time.Millisecond
 	// A guard is blamed only for beats that it was really sent, not for a stall of this process.
@@ -38,18 +41,57 @@ type Verticle struct {
 }
 
 // Start launches the guard.
-func (v *Verticle) Start(c *runtime.Context) (err error) {
-	v.c, v.fault = c, "the guard is starting"
-	if v.plan, err = json.Marshal(plan{v.Sysfs, v.Motor}); err != nil {
+func (v *Verticle) Start(c *runtime.Context) error {
+	v.c, v.fault = c, starting
+	if err := v.keep(v.Motor); err != nil {
 		return err
-	}
-	if v.CopyTo != "" {
-		if err := os.WriteFile(v.CopyTo, v.plan, 0o600); err != nil {
-			return fmt.Errorf("guard: keep a copy of the motor's stop: %w", err)
-		}
 	}
 	c.Every(topic.Period, v.check)
 	return v.launch()
+}
+
+// keep makes a stop the one for new processes, and for the stop hook.
+func (v *Verticle) keep(stop gpio.Stop) (err error) {
+	if v.plan, err = json.Marshal(plan{v.Sysfs, stop}); err != nil {
+		return err
+	}
+	if v.CopyTo != "" {
+		if err := maybe.WriteFile(v.CopyTo, v.plan, 0o600); err != nil {
+			return fmt.Errorf("guard: keep a copy of the motor's stop: %w", err)
+		}
+	}
+	return nil
+}
+
+// Replan gives the guard another stop, and blocks until its process has
+// acknowledged it. Call it from another goroutine, while no motor runs.
+func (v *Verticle) Replan(stop gpio.Stop) error {
+	sent := make(chan error, 1)
+	posted := v.c.Post(func() {
+		err := v.keep(stop)
+		if p := v.current.Load(); p != nil {
+			v.fault, v.since = starting, v.c.Now()
+			p.sendPlan(v.plan)
+		}
+		sent <- err
+	})
+	if !posted {
+		return runtime.ErrUndeployed
+	}
+	for limit := time.After(startLimit); ; {
+		select {
+		case err := <-sent:
+			if sent = nil; err != nil {
+				return err
+			}
+		case <-time.After(time.Millisecond):
+			if p := v.current.Load(); sent == nil && p != nil && p.planned() {
+				return nil
+			}
+		case <-limit:
+			return errors.New("the guard process has not acknowledged the motor's new stop")
+		}
+	}
 }
 
 func (v *Verticle) launch() error {
@@ -79,7 +121,7 @@ func (v *Verticle) check() {
 	switch quiet := now - v.since; {
 	case p.hasEnded():
 		v.replace(p, "the guard process ended, and is being restarted")
-	case !p.planned.Load() && quiet >= startLimit,
+	case !p.planned() && quiet >= startLimit,
 		p.unanswered.Load() >= minUnanswered && quiet >= Silence-topic.Period:
 		v.replace(p, "the guard process froze, and is being restarted")
 	case p.watching.Load():
@@ -106,6 +148,9 @@ func (v *Verticle) Beat() { v.current.Load().say(sayBeat) }
 
 // Failing tells the guard that this process is alive, but cannot write the output.
 func (v *Verticle) Failing() { v.current.Load().say(sayFailing) }
+
+// Rest tells the guard that the motor has stopped in good order, so that no beat is due.
+func (v *Verticle) Rest() { v.current.Load().say(sayRest) }
 
 // Stop sends the guard home. It writes the stop once more as it goes.
 func (v *Verticle) Stop(*runtime.Context) error {

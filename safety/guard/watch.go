@@ -41,7 +41,7 @@ func Watch(mainPID int) error {
 			switch {
 			case !open:
 				return w.takeOver("ended")
-			case line[0] == sayQuit && w.heard.IsZero():
+			case line[0] == sayQuit && !w.started:
 				return nil // the motor never started, and may be another process's
 			case line[0] == sayQuit:
 				return w.plan.apply()
@@ -82,7 +82,8 @@ func readLines() <-chan []byte {
 type watcher struct {
 	parent   *os.Process
 	plan     plan
-	heard    time.Time // zero until the first beat
+	started  bool      // a motor has run under this plan
+	heard    time.Time // zero while no beat is due
 	polls    int       // since then
 	leaving  bool
 	stopping atomic.Bool
@@ -95,12 +96,14 @@ func (w *watcher) hear(line []byte) {
 		if json.Unmarshal(line[1:], &p) != nil {
 			return // unanswered, so the car does not arm
 		}
-		w.plan = p
+		w.plan, w.started = p, false
+	case sayRest:
+		w.heard = time.Time{}
 	case sayFailing:
 		w.stopInBackground()
 		fallthrough
 	case sayBeat:
-		w.heard, w.polls = time.Now(), 0
+		w.started, w.heard, w.polls = true, time.Now(), 0
 	}
 	_, _ = os.Stdout.Write(line[:1]) // a closed pipe shows on the reading side too
 }
