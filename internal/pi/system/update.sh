@@ -1,0 +1,80 @@
+#!/bin/sh
+# Replaces a running carctl with the one beside this script, for `carctl deploy`.
+set -eu
+umask 022
+new=$(cd "$(dirname "$0")" && pwd)
+previous=/var/lib/carctl-previous
+probation=6s # twice the service's watchdog
+# shellcheck source=common.sh
+. "$new/common.sh"
+
+# The terminal may be gone, which must not end the update.
+say() { echo "$@" || true; }
+refuse() {
+	say "$@"
+	exit 1
+}
+
+# Maps and recordings are in folders of their own, and are left alone.
+each_setting() { find "$home" -maxdepth 1 -type f -size -4096k "$@"; }
+
+keep_previous() {
+	rm -rf "$previous" && install -d -m 700 "$previous" "$previous/system" "$previous/settings" || return
+	for file in $(files_in "$new/system"); do
+		if [ -e "$file" ]; then cp --parents "$file" "$previous/system" || return; fi
+	done
+	each_setting -exec cp -a -t "$previous/settings" {} + && sync
+}
+
+# Each step is tried, whatever became of the one before.
+roll_back() {
+	failed=0
+	systemctl stop carctl.service || failed=1
+	for file in $(files_in "$new/system"); do
+		[ -e "$previous/system$file" ] || rm -f "$file"
+	done
+	install_system "$previous/system" || failed=1
+	# shellcheck disable=SC2016 # the inner shell expands these
+	each_setting -exec sh -c '[ -e "$1/${2##*/}" ] || rm "$2"' sh "$previous/settings" {} \;
+	cp -a --remove-destination "$previous/settings/." "$home/" && chown carctl: "$home" || failed=1
+	sync
+	systemctl start carctl.service && return "$failed"
+}
+
+reads_settings() { "$1" service check "$home/car.toml"; }
+
+# The hold fails if the car's process ends, and nobody can arm while it lasts.
+comes_up_healthy() {
+	install_system "$new/system" &&
+		systemctl start carctl.service &&
+		/usr/bin/carctl service hold --for "$probation"
+}
+
+exec 9>/run/carctl-update.lock
+flock -n 9 || refuse "Another update of this car is under way."
+candidate=$new/system/usr/bin/carctl
+"$candidate" version || refuse "The new program does not run on this machine. Nothing was changed."
+if reads_settings /usr/bin/carctl 2>/dev/null && ! reads_settings "$candidate"; then
+	refuse "The new version cannot read this car's car.toml. Nothing was changed."
+fi
+
+# From here on the update ends one way or the other, even if the link drops.
+trap '' HUP INT PIPE
+if systemctl --quiet is-active carctl.service; then
+	/usr/bin/carctl service hold -- systemctl stop carctl.service || refuse "Nothing was changed."
+else
+	systemctl stop carctl.service
+fi
+if ! keep_previous; then
+	systemctl start carctl.service
+	refuse "The running version could not be saved. Nothing was changed."
+fi
+
+say "Starting the new version, and watching it for $probation."
+if comes_up_healthy; then
+	say "The car is updated."
+	exit 0
+fi
+journalctl --no-pager --quiet --unit carctl.service --lines 15 || true
+roll_back || refuse "The new version is not healthy, and the old one did not come back. It is kept in $previous."
+refuse "The new version is not healthy. The old one and its settings are back."
