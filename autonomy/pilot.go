@@ -51,6 +51,11 @@ type Command struct {
 	// Acceleration is how fast Speed is changing, in m/s². It is optional, and
 	// lets the throttle act ahead of the motor's lag.
 	Acceleration float64
+	// Path is where the car is about to go, in its frame at the input's tick: a
+	// point every 10 to 30 cm, for as far as it needs to stop. It is optional.
+	// Automatic braking checks it in place of the arc that the wheels point
+	// along, which meets a wall before every bend.
+	Path []Point
 }
 
 // Input is what a pilot knows at one moment. It must not change what it is given.

@@ -13,6 +13,8 @@ const (
 	trimRate     = 0.8 // 1/s, at which a lasting error corrects the curve
 	maxTrim      = 0.5 // as a share of the speed
 	stoppedSpeed = 0.2 // m/s
+	// governedBraking is how much sooner a governed motor loses speed than it gains it.
+	governedBraking = 4
 	// A brake-then-reverse ESC brakes only straight from a forward run, and the
 	// motor worker ends that brake after a second.
 	forwardRun   = 120 * time.Millisecond
@@ -36,7 +38,7 @@ func (c *controller) command(want Command, tick topic.Tick, m motion.Motion, lim
 	out := topic.Command{Tick: tick, Steer: clamp(-want.Steer/c.chassis.MaxSteer, 1)}
 	var ask float64
 	if c.chassis.Governed {
-		ask = want.Speed + want.Acceleration*c.chassis.Lag
+		ask = want.Speed + max(want.Acceleration, want.Acceleration/governedBraking)*c.chassis.Lag
 	} else {
 		ask, out.Brake = c.openLoop(want, tick.Time(), m, maxSpeed)
 	}
@@ -66,7 +68,7 @@ func (c *controller) openLoop(want Command, now time.Duration, m motion.Motion, 
 		c.setBraking(acceleration < -chassis.Coasting-chassis.Braking/4 && short < 0 && held >= forwardRun, now)
 	}
 	if c.braking {
-		return 0, min(max((-acceleration-chassis.Coasting)/(chassis.Braking-chassis.Coasting), 0.05), 1)
+		return 0, min(max((-acceleration-chassis.Coasting)/max(chassis.Braking-chassis.Coasting, 0.1), 0.05), 1)
 	}
 	ask = max(want.Speed*(1+c.trim)+chassis.Lag*(acceleration-short/chassis.Lag), want.Speed/2)
 	if m.Measured && m.Moving() && ask < maxSpeed && math.Abs(short) < want.Speed/2 {

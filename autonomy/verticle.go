@@ -146,7 +146,19 @@ func (v *Verticle) step(tick topic.Tick) {
 	if in.Engaged {
 		command := v.controller.command(want, v.senses.stalest(tick), in.Motion, v.state.Limit, in.MaxSpeed)
 		_ = topic.DrivePilot.Send(v.c, command) // the gate takes silence for a fault
+		v.publishIntent(tick, want.Path)
 	}
+}
+
+func (v *Verticle) publishIntent(tick topic.Tick, path []Point) {
+	if len(path) == 0 {
+		return
+	}
+	intent := topic.Intent{Tick: tick, Points: make([]topic.Point, len(path))}
+	for i, p := range path {
+		intent.Points[i] = topic.Point{p.X, p.Y}
+	}
+	_ = topic.PilotIntent.Publish(v.c, intent) // without it, automatic braking goes by the wheels
 }
 
 // drive takes a pilot's bugs for being lost, so that the car brakes and its driver is told.

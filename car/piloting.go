@@ -5,8 +5,11 @@ import (
 	"slices"
 
 	"github.com/carctl/carctl/autonomy"
+	_ "github.com/carctl/carctl/autonomy/gap" // registers itself
 	"github.com/carctl/carctl/gpio"
+	"github.com/carctl/carctl/motor"
 	"github.com/carctl/carctl/runtime"
+	"github.com/carctl/carctl/safety/brake"
 	"github.com/carctl/carctl/topic"
 )
 
@@ -65,19 +68,32 @@ func piloting(o Options) (feature, error) {
 		inbound:  permits(topic.PilotHint),
 		outbound: permits(topic.PilotStatus, topic.PilotPose),
 	}
+	chassis := o.Config.drivenChassis()
+	if o.Config.Sensors.Has(topic.Lidar) || o.Config.Sensors.Has(topic.Sonar) {
+		f.parts = append(f.parts, part{runtime.Spec{Name: "brake", OwnLoop: true}, &brake.Verticle{Chassis: chassis}})
+	}
 	pilots := o.Piloting.Pilots
 	if pilots == nil {
 		pilots = autonomy.Registered()
 	}
 	for _, d := range pilots {
 		v := &autonomy.Verticle{
-			Definition: d, Chassis: o.Config.Chassis, Fitted: fitted(o.Config), Course: o.Piloting.Course,
+			Definition: d, Chassis: chassis, Fitted: fitted(o.Config), Course: o.Piloting.Course,
 			Values: o.Config.Pilots[d.Name], Save: saveTuning(o.Path, d.Name),
 		}
 		f.parts = append(f.parts, part{runtime.Spec{Name: "pilot." + d.Name, Worker: true}, v})
 		f.inbound = append(f.inbound, permits(topic.PilotTune(d.Name), topic.PilotLine(d.Name))...)
 	}
 	return f, nil
+}
+
+// drivenChassis counts on no brake where the motor controller cannot give one.
+func (c Config) drivenChassis() topic.Chassis {
+	chassis, kind := c.Chassis.WithDefaults(), c.Throttle.Kind
+	if !chassis.Governed && (kind == motor.ESCForward || kind == motor.ESCDirect && !c.Sensors.Has(topic.Encoder)) {
+		chassis.Braking = chassis.Coasting
+	}
+	return chassis
 }
 
 func fitted(c Config) (needs autonomy.Needs) {

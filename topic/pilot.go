@@ -14,6 +14,8 @@ var (
 	PilotStatus = bus.NewTopic[Pilot]("pilot.status", bus.KeepLatest(64))
 	// PilotHint is published to tell the pilots roughly where the car now is on their map.
 	PilotHint = bus.NewTopic[Pose]("pilot.hint", bus.KeepLatest(1))
+	// PilotIntent is published by an engaged pilot that knows its path, with each command.
+	PilotIntent = bus.NewTopic[Intent]("pilot.intent", bus.KeepLatest(1))
 	// PilotPose is published by a pilot that localises, for each reading.
 	PilotPose = bus.NewTopic[Estimate]("pilot.pose", bus.KeepLatest(1))
 )
@@ -82,6 +84,12 @@ type Estimate struct {
 	Pilot string `json:"pilot"`
 	Tick  Tick   `json:"tick"`
 	Pose
+}
+
+// Intent is the path that a pilot is about to take, in the car's frame at a tick.
+type Intent struct {
+	Tick   Tick    `json:"tick"`
+	Points []Point `json:"points"`
 }
 
 // Line is a closed path on a map.

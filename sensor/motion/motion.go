@@ -14,8 +14,9 @@ const (
 	// odometryLife is how long a measurement is believed: three readings at 20 Hz.
 	odometryLife = 150 * time.Millisecond
 	// longestStep keeps the estimate stable, and its cost bounded, after a stall.
-	longestStep = 100 * time.Millisecond
-	restSpeed   = 0.15 // m/s: three times the noise of an encoder
+	longestStep  = 100 * time.Millisecond
+	longestBrake = time.Second
+	restSpeed    = 0.15 // m/s: three times the noise of an encoder
 )
 
 // Motion is how the car moves at one moment.
@@ -53,11 +54,18 @@ type Tracker struct {
 	pose       grid.Pose
 	out        topic.Output
 	measuredAt time.Duration
+	brakeUntil time.Duration
 }
 
 // Output takes the gate's output.
 func (t *Tracker) Output(now time.Duration, out topic.Output) {
 	t.Advance(now)
+	// The worst case is an ESC that brakes only straight from throttle, and not for long.
+	if t.out.Throttle > 0 {
+		t.brakeUntil = now + longestBrake
+	} else if t.out.Brake == 0 {
+		t.brakeUntil = 0
+	}
 	t.out = out
 }
 
@@ -95,6 +103,9 @@ func (t *Tracker) estimate(now time.Duration, seconds float64) {
 	c, out := &t.Chassis, t.out
 	if !out.Live(now) {
 		out.Throttle, out.Brake = 0, 0
+	}
+	if now >= t.brakeUntil {
+		out.Brake = 0
 	}
 	target := c.SpeedAt(out.Throttle)
 	most := c.Coasting + out.Brake*(c.Braking-c.Coasting)
