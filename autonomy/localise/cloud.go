@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/carctl/carctl/internal/grid"
+	"github.com/carctl/carctl/sensor/motion"
 )
 
 // independentBeams is how many separate measurements a scan is worth. Its beams
@@ -23,7 +24,7 @@ type cloud struct {
 func (c *cloud) scatter(about grid.Pose, count int, metres, radians float64) {
 	c.poses = c.poses[:0]
 	for range count {
-		c.poses = append(c.poses, compose(about, c.noise(metres, metres, radians)))
+		c.poses = append(c.poses, motion.Compose(about, c.noise(metres, metres, radians)))
 	}
 }
 
@@ -35,13 +36,13 @@ func (c *cloud) noise(along, across, turn float64) grid.Pose {
 }
 
 // move carries each particle along, with enough noise to cover spinning wheels and a slide.
-func (c *cloud) move(m motion) {
-	distance, restless := m.Norm(), math.Sqrt(min(m.seconds, 1))
+func (c *cloud) move(m travel) {
+	distance, restless := m.Norm(), math.Sqrt(m.seconds)
 	along, across := 0.05*restless+0.08*distance, 0.05*restless+0.04*distance
 	turn := 0.04*restless + 0.15*math.Abs(m.Yaw)
 	for i, p := range c.poses {
 		noise := c.noise(along, across, turn)
-		c.poses[i] = compose(p, grid.Pose{Point: m.Add(noise.Point), Yaw: m.Yaw + noise.Yaw})
+		c.poses[i] = motion.Compose(p, grid.Pose{Point: m.Add(noise.Point), Yaw: m.Yaw + noise.Yaw})
 	}
 }
 

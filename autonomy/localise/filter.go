@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/carctl/carctl/internal/grid"
+	"github.com/carctl/carctl/sensor/motion"
 	"github.com/carctl/carctl/topic"
 )
 
@@ -46,6 +47,9 @@ type Estimate struct {
 	Calibration
 }
 
+// Doubtful reports that the last scan did not fit the map. If that lasts, the car is lost.
+func (e Estimate) Doubtful() bool { return e.State != Found || e.Fit < lostFit }
+
 const (
 	// A rough pose is taken to be off by about this much; twice as much is still found.
 	roughMetres, roughRadians = 0.4, 0.25
@@ -59,7 +63,7 @@ const (
 	// and lost when none has fitted even this well for lostAfter ms.
 	lostFit, lostAfter = 0.5, 300
 	// A search that has not found the car in this many scans starts again.
-	searchScans = 15
+	searchScans = 8
 	// overrule is how much better, for each beam, the particles' pose must match
 	// than the refiner's for the refiner to start again from it.
 	overrule = 0.25
@@ -116,10 +120,10 @@ func (f *Filter) See(scan topic.Scan) {
 		moved := between(f.reckon(f.tick), now)
 		f.cloud.move(moved)
 		f.refiner.move(moved)
-		f.rough = compose(f.rough, moved.Pose)
+		f.rough = motion.Compose(f.rough, moved.Pose)
 	}
 	f.seen, f.tick = true, scan.Tick
-	f.points = unskew(f.points[:0], scan, func(tick topic.Tick) grid.Pose { return relative(now.pose, f.reckon(tick).pose) })
+	f.points = unskew(f.points[:0], scan, func(tick topic.Tick) grid.Pose { return motion.Between(now.pose, f.reckon(tick).pose) })
 	f.matched = thin(f.matched[:0], f.points, max(refinePoints, f.options.Beams))
 	f.beams = thin(f.beams[:0], f.matched, f.options.Beams)
 
@@ -147,7 +151,7 @@ func (f *Filter) search() {
 	for range 3 {
 		f.cloud.weigh(f.tables, f.beams)
 		f.cloud.resample(searchParticles)
-		f.cloud.move(motion{seconds: 0.5})
+		f.cloud.move(travel{seconds: 0.5})
 	}
 }
 
@@ -205,7 +209,7 @@ func (f *Filter) judge() {
 func (f *Filter) Estimate(tick topic.Tick) Estimate {
 	now, pose := f.reckon(tick), f.refiner.pose
 	if f.seen {
-		pose = compose(pose, relative(f.reckon(f.tick).pose, now.pose))
+		pose = motion.Compose(pose, motion.Between(f.reckon(f.tick).pose, now.pose))
 	}
 	return Estimate{pose, now.speed, now.yawRate, now.slip, f.fit, f.state, f.refiner.Calibration}
 }

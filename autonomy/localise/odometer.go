@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/carctl/carctl/internal/grid"
+	"github.com/carctl/carctl/sensor/motion"
 	"github.com/carctl/carctl/topic"
 )
 
@@ -91,22 +92,12 @@ func (o *odometer) at(tick topic.Tick, c Calibration) reckoning {
 	return r
 }
 
-// motion is how the car moved between two ticks, in its frame at the first.
-type motion struct {
+// travel is how the car moved between two ticks, in its frame at the first.
+type travel struct {
 	grid.Pose
 	seconds, swept float64
 }
 
-func between(from, to reckoning) motion {
-	return motion{relative(from.pose, to.pose), (to.tick - from.tick).Time().Seconds(), to.swept - from.swept}
-}
-
-// relative returns a pose as seen from another.
-func relative(from, to grid.Pose) grid.Pose {
-	return grid.Pose{Point: to.Sub(from.Point).Unrotate(grid.Direction(from.Yaw)), Yaw: grid.WrapAngle(to.Yaw - from.Yaw)}
-}
-
-// compose undoes relative.
-func compose(from, step grid.Pose) grid.Pose {
-	return grid.Pose{Point: from.ToWorld(step.Point), Yaw: grid.WrapAngle(from.Yaw + step.Yaw)}
+func between(from, to reckoning) travel {
+	return travel{motion.Between(from.pose, to.pose), min(to.tick-from.tick, memory).Time().Seconds(), to.swept - from.swept}
 }

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/carctl/carctl/internal/grid"
+	"github.com/carctl/carctl/sensor/motion"
 )
 
 // The states of a [refiner], in the order of its covariance.
@@ -57,7 +58,7 @@ func (r *refiner) place(pose grid.Pose, metres, radians float64) {
 	}
 }
 
-func (r *refiner) move(m motion) {
+func (r *refiner) move(m travel) {
 	ahead := grid.Direction(r.pose.Yaw)
 	step := m.Rotate(ahead)
 	jacobian := mat.NewDense(states, states, []float64{
@@ -71,7 +72,7 @@ func (r *refiner) move(m motion) {
 	var half mat.Dense
 	half.Mul(jacobian, r.covariance)
 	r.covariance.Mul(&half, jacobian.T())
-	r.pose = compose(r.pose, m.Pose)
+	r.pose = motion.Compose(r.pose, m.Pose)
 
 	root := math.Sqrt(m.seconds)
 	drift := 0.02*root + 0.01*math.Sqrt(m.Norm()) + 0.004*math.Abs(m.swept)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -34,7 +35,7 @@ func Through(path *grid.Path, limits Limits) *Line {
 		line.Points[i] = Point{
 			Pose:      grid.Pose{Point: p, Yaw: after.Sub(before).Angle()},
 			Place:     place,
-			Curvature: Curvature(before, p, after),
+			Curvature: curvature(before, p, after),
 		}
 		place += after.Sub(p).Norm()
 	}
@@ -42,8 +43,8 @@ func Through(path *grid.Path, limits Limits) *Line {
 	return line
 }
 
-// Curvature returns that of the circle through three points, positive to the left.
-func Curvature(a, b, c grid.Point) float64 {
+// curvature returns that of the circle through three points, positive to the left.
+func curvature(a, b, c grid.Point) float64 {
 	in, out := b.Sub(a), c.Sub(b)
 	return 2 * in.Cross(out) / (in.Norm() * out.Norm() * c.Sub(a).Norm())
 }
@@ -52,15 +53,15 @@ func neighbours[T any](ring []T, i int) (before, after T) {
 	return ring[(i+len(ring)-1)%len(ring)], ring[(i+1)%len(ring)]
 }
 
-// Index returns the last point at or before a place.
-func (l *Line) Index(place float64) int {
+// index returns the last point at or before a place.
+func (l *Line) index(place float64) int {
 	place = l.Path.Wrap(place)
 	return sort.Search(len(l.Points)-1, func(i int) bool { return l.Points[i+1].Place > place })
 }
 
 // At returns the line at any place, between its points too.
 func (l *Line) At(place float64) Point {
-	i := l.Index(place)
+	i := l.index(place)
 	p, next := l.Points[i], l.Points[(i+1)%len(l.Points)]
 	place = l.Path.Wrap(place)
 	share := (place - p.Place) / l.step(i)
@@ -90,9 +91,7 @@ func (l *Line) LapTime() float64 {
 	return seconds
 }
 
-// Tightest returns the point at which the line bends most.
-func (l *Line) Tightest() Point {
-	return slices.MaxFunc(l.Points, func(a, b Point) int {
-		return int(math.Copysign(1, math.Abs(a.Curvature)-math.Abs(b.Curvature)))
-	})
+// tightest returns the point at which the line bends most.
+func (l *Line) tightest() Point {
+	return slices.MaxFunc(l.Points, func(a, b Point) int { return cmp.Compare(math.Abs(a.Curvature), math.Abs(b.Curvature)) })
 }

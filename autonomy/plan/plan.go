@@ -45,7 +45,7 @@ func (o Options) Limits(car topic.Chassis) Limits {
 }
 
 // SteeringLimit returns the tightest curvature that a car can drive, in 1/m.
-func SteeringLimit(car topic.Chassis) float64 { return math.Tan(car.MaxSteer) / car.Wheelbase }
+func SteeringLimit(car topic.Chassis) float64 { return car.Curvature(car.MaxSteer) }
 
 // Room returns the gap between the walls and the sides of a car, which is negative
 // if they touch.
@@ -99,7 +99,7 @@ func check(line *Line, field *grid.Field, car topic.Chassis) error {
 				"clear it on the map, or check that the centre line belongs to this map", ErrNoLine, p.X, p.Y, car.Width)
 		}
 	}
-	if p := line.Tightest(); math.Abs(p.Curvature) > SteeringLimit(car) {
+	if p := line.tightest(); math.Abs(p.Curvature) > SteeringLimit(car) {
 		return fmt.Errorf("%w: the bend at (%.1f, %.1f) needs a radius of %.2f m, and the car's tightest is %.2f m; "+
 			"widen the bend, or check the car's wheelbase and max_steer", ErrNoLine, p.X, p.Y, 1/math.Abs(p.Curvature), 1/SteeringLimit(car))
 	}

@@ -70,7 +70,7 @@ func respace(path *grid.Path) []grid.Point {
 	points := make([]grid.Point, max(minRing, int(math.Round(path.Length()/spacing))))
 	for i := range points {
 		place := path.Length() * float64(i) / float64(len(points))
-		from := line.Index(place)
+		from := line.index(place)
 		at, gone, step := line.At(place), place-line.Points[from].Place, line.step(from)
 		points[i] = at.Point
 		if bulge := at.Curvature * gone * (step - gone) / 2; math.Abs(bulge) < probe {

@@ -22,6 +22,16 @@ func (l Limits) Spare(speed, curvature float64) float64 {
 	return math.Sqrt(max(1-used*used, 0))
 }
 
+// Entry returns the most speed from which the car can brake to a speed, over a
+// distance that ends at a curvature.
+func (l Limits) Entry(speed, curvature, distance float64) float64 {
+	return l.gain(l.Braking, speed, curvature, distance)
+}
+
+func (l Limits) gain(rate, speed, curvature, distance float64) float64 {
+	return math.Sqrt(speed*speed + 2*rate*distance*l.Spare(speed, curvature))
+}
+
 // setSpeeds starts from each point's cornering speed, and lowers it to what can be
 // reached from the point before and shed by the point after. Each pass goes round
 // twice, so that it does not matter where the line starts.
@@ -31,8 +41,7 @@ func (l *Line) setSpeeds(limits Limits) {
 		points[i].Speed = limits.CornerSpeed(points[i].Curvature)
 	}
 	reach := func(from, to *Point, rate, distance float64) {
-		gain := 2 * rate * distance * limits.Spare(from.Speed, from.Curvature)
-		to.Speed = min(to.Speed, math.Sqrt(from.Speed*from.Speed+gain))
+		to.Speed = min(to.Speed, limits.gain(rate, from.Speed, from.Curvature, distance))
 	}
 	for k := range 2 * n {
 		reach(&points[k%n], &points[(k+1)%n], limits.Accel, l.step(k%n))

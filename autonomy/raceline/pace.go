@@ -1,0 +1,49 @@
+package raceline
+
+import (
+	"math"
+
+	"github.com/carctl/carctl/autonomy/plan"
+)
+
+// pace is the speed that the pilot asks for. It changes no faster than the tyres allow.
+type pace struct{ speed, accel float64 }
+
+// outlook is what limits the speed along a route.
+type outlook struct {
+	limits  plan.Limits
+	reach   float64 // m to look ahead
+	stop    float64 // m to where the car must be at rest
+	passing float64 // m/s beside an obstacle
+}
+
+// allowed returns the most speed, some way ahead, from which the car can slow
+// down for all that follows.
+func (o outlook) allowed(r *route, at float64) float64 {
+	speed := r.ahead(at + o.reach).Speed
+	for i := int(o.reach / stride); i >= 0; i-- {
+		distance := at + float64(i)*stride
+		p := r.ahead(distance)
+		speed = min(speed, o.limits.CornerSpeed(p.Curvature))
+		if r.passing(distance) {
+			speed = min(speed, o.passing)
+		}
+		if i > 0 {
+			speed = o.limits.Entry(speed, p.Curvature, stride*p.stretch)
+		}
+	}
+	// Planning on less than full braking leaves some for the brake's lag.
+	const stopShare = 0.7
+	return min(speed, math.Sqrt(2*stopShare*o.limits.Braking*max(o.stop-at, 0)))
+}
+
+// update moves the speed on by a step of some seconds, for a car at a measured speed.
+func (p *pace) update(o outlook, r *route, measured, seconds float64) {
+	const slack = 1.0 // m/s by which the request may lead a car that cannot keep up
+	from := min(max(p.speed+p.accel*seconds, measured-slack, 0), max(measured, 0)+slack)
+	const hardest = 1.3 // of the planned braking, when the car is too fast
+	p.speed = max(min(from, o.allowed(r, 0)), from-(hardest-1)*o.limits.Braking*seconds)
+	step := max(seconds, 0.04)
+	most := o.limits.Accel * max(o.limits.Spare(p.speed, r.ahead(0).Curvature), 0.1)
+	p.accel = min(max((o.allowed(r, p.speed*step)-p.speed)/step, -o.limits.Braking), most)
+}
