@@ -57,6 +57,7 @@ type flash struct {
 	cmdline  cmdline
 	userData *userData // nil on a card without cloud-init
 	cars     paired.Cars
+	known    int // this card's place among them, or -1
 }
 
 // Flash merges carctl into a boot partition, and remembers the car. On a
@@ -76,13 +77,24 @@ func Flash(folder string, o Options) (Result, error) {
 			return Result{}, cmp.Or(p.err, err)
 		}
 	}
-	if f.Car.Token != "" { // first, so that no card has a secret that nobody knows
-		if err := f.cars.With(f.Car).Save(); err != nil {
-			return Result{}, err
-		}
+	// The laptop learns a new secret before the card does, and forgets the old one after.
+	if err := f.remember(); err != nil {
+		return Result{}, err
 	}
-	f.Changed, err = p.commit()
-	return f.Result, err
+	if f.Changed, err = p.commit(); err != nil {
+		return Result{}, err
+	}
+	if f.known >= 0 {
+		f.cars = slices.Delete(f.cars, f.known, f.known+1)
+	}
+	return f.Result, f.remember()
+}
+
+func (f *flash) remember() error {
+	if f.Car.Token == "" {
+		return nil
+	}
+	return f.cars.With(f.Car).Save()
 }
 
 func (f *flash) note(format string, args ...any) {
@@ -119,6 +131,8 @@ func (f *flash) name() error {
 		if r.Host = strings.ToLower(cmp.Or(host, r.Host)); r.Host == "" {
 			r.Host = "raspberrypi"
 			f.note("The card names no host, so the link below assumes %s. Choose a name with --name.", r.Host)
+		} else if !validHost.MatchString(r.Host) {
+			return fmt.Errorf("the card's host name is %q, and one can have only a to z, digits and hyphens; give --name", r.Host)
 		}
 	} else if f.userData != nil {
 		return f.userData.setHost(r.Host)
@@ -128,18 +142,17 @@ func (f *flash) name() error {
 
 func (f *flash) secret() error {
 	r := &f.record
-	isThisCar := func(c paired.Car) bool { return c.Is(r.Fingerprint) }
+	f.known = slices.IndexFunc(f.cars, func(c paired.Car) bool { return c.Is(r.Fingerprint) })
 	car := paired.Car{Token: strings.TrimSpace(f.text(secretFile)), Flashed: true}
 	if f.NewSecret || car.Token == "" && r.Fingerprint == "" {
 		car.Token = rand.Text()
 		f.set(secretFile, []byte(car.Token+"\n"))
 	} else if car.Token == "" {
 		car = paired.Car{}
-		if i := slices.IndexFunc(f.cars, isThisCar); i >= 0 {
-			car = f.cars[i]
+		if f.known >= 0 {
+			car = f.cars[f.known]
 		}
 	}
-	f.cars = slices.DeleteFunc(f.cars, isThisCar)
 	if _, taken := f.cars.Find(r.Host); taken && r.Fingerprint == "" {
 		f.note("Another card was called %s, and the name now means this one. If both are in use, give each its own --name.", r.Host)
 	}

@@ -126,6 +126,7 @@ func TestRefusalsTouchNothing(t *testing.T) {
 		{userDataFile, "#!/bin/sh\n", "does not start with"},
 		{userDataFile, "#cloud-config\na: 1\na: 2\n", "line 3"},
 		{userDataFile, "#cloud-config\nruncmd: reboot\n", "runcmd as a list"},
+		{userDataFile, "#cloud-config\nhostname: my car\n", "give --name"},
 		{networkConfigFile, "network:\n\tversion: 2\n", "line 2"},
 	} {
 		c := newCard(t, "cloud-init")
@@ -145,10 +146,19 @@ func TestRefusalsTouchNothing(t *testing.T) {
 
 func TestAFailedWriteLeavesTheCardAsItWas(t *testing.T) {
 	c := newCard(t, "cloud-init")
-	pitest.Must(t, os.Mkdir(filepath.Join(c.folder, userDataFile+".carctl-new"), 0o755))
+	first := c.flash(Options{})
+	c.boot()
+	pitest.Must(t, os.Mkdir(filepath.Join(c.folder, pendingFile+".carctl-new"), 0o755))
 	before := c.files()
-	if _, err := c.try(Options{}); err == nil || !maps.Equal(before, c.files()) {
+	if _, err := c.try(Options{NewSecret: true}); err == nil || !maps.Equal(before, c.files()) {
 		t.Errorf("got %v, and files %v", err, slices.Sorted(maps.Keys(c.files())))
+	}
+	if again := c.flash(Options{}); again.Car != first.Car {
+		t.Errorf("the laptop lost the card's secret: %+v", again.Car)
+	}
+	renamed := c.flash(Options{NewSecret: true, Name: "other"})
+	if cars, _ := paired.Load(); slices.Contains(cars, first.Car) || cars[0] != renamed.Car {
+		t.Errorf("remembered %+v", cars)
 	}
 }
 

@@ -64,6 +64,7 @@ func countryCode(country string) string {
 }
 
 var (
+	validHost = regexp.MustCompile(`^[\w-]{1,63}$`)
 	unspoken  = regexp.MustCompile(`[\p{Mn}'’]`)
 	separator = regexp.MustCompile(`[^a-z0-9]+`)
 )
