@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/carctl/carctl/autonomy"
-	_ "github.com/carctl/carctl/autonomy/gap" // registers itself
+	_ "github.com/carctl/carctl/autonomy/gap"      // registers itself
+	_ "github.com/carctl/carctl/autonomy/raceline" // likewise
 	"github.com/carctl/carctl/gpio"
 	"github.com/carctl/carctl/motor"
 	"github.com/carctl/carctl/runtime"

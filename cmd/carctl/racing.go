@@ -1,3 +1,7 @@
 package main
 
-type racingCommands struct{}
+// racingCommands are for pilots.
+type racingCommands struct {
+	Race raceCommand `cmd:"" help:"Time a pilot round a simulated track."`
+	Plan planCommand `cmd:"" help:"Plan a racing line for a map."`
+}

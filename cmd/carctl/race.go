@@ -1,0 +1,79 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/carctl/carctl/autonomy"
+	"github.com/carctl/carctl/internal/race"
+)
+
+type raceCommand struct {
+	worldFlags
+	Pilot pilotName       `required:"" placeholder:"PILOT" help:"gap, line or raceline."`
+	Set   autonomy.Values `mapsep:"," placeholder:"NAME=VALUE" help:"Change one of the pilot's parameters. May be repeated."`
+	Runs  int             `default:"10" placeholder:"N" help:"How many laps, each from a standing start. Default: ${default}."`
+	Seed  uint64          `default:"1" placeholder:"S" help:"Decides the starts and the sensors' noise. Default: ${default}."`
+	JSON  bool            `name:"json" help:"Print the result as one JSON object."`
+	Plot  string          `placeholder:"FILE.png" help:"Draw the runs, coloured by speed."`
+}
+
+// pilotName is a --pilot flag, checked as usage.
+type pilotName string
+
+func (p pilotName) Validate() error {
+	_, err := p.lookup()
+	return err
+}
+
+func (p pilotName) lookup() (autonomy.Definition, error) {
+	return autonomy.Lookup(strings.ToLower(string(p)))
+}
+
+func (r raceCommand) Validate() error {
+	if r.Runs < 1 || r.Runs > race.MaxRuns {
+		return fmt.Errorf("--runs is %d, and must be from 1 to %d", r.Runs, race.MaxRuns)
+	}
+	if r.Plot != "" && !strings.EqualFold(filepath.Ext(r.Plot), ".png") {
+		return fmt.Errorf("--plot is %q, and must name a .png file", r.Plot)
+	}
+	if pilot, err := r.Pilot.lookup(); err == nil {
+		if _, err := pilot.Tune(pilot.Defaults(), r.Set); err != nil {
+			return fmt.Errorf("--set: %w", err)
+		}
+	}
+	return nil
+}
+
+func (r raceCommand) Run(ctx context.Context) (err error) {
+	o := race.Options{Values: r.Set, Runs: r.Runs, Seed: r.Seed, Trace: r.Plot != ""}
+	o.Progress = func(done int, run race.Run) { fmt.Fprintf(os.Stderr, "[%d/%d] %s\n", done, r.Runs, run) }
+	if o.Pilot, err = r.Pilot.lookup(); err != nil {
+		return err
+	}
+	if o.Car, o.Track, err = r.load(); err != nil {
+		return err
+	}
+	result, err := race.Race(ctx, o)
+	if err != nil {
+		return err
+	}
+	if r.JSON {
+		err = json.NewEncoder(os.Stdout).Encode(result)
+	} else {
+		err = result.WriteTable(os.Stdout)
+	}
+	if err != nil || r.Plot == "" {
+		return err
+	}
+	var png bytes.Buffer
+	if err := result.WritePNG(&png, o.Track.Map); err != nil {
+		return err
+	}
+	return os.WriteFile(r.Plot, png.Bytes(), 0o644)
+}
