@@ -81,6 +81,7 @@ func (p *pilot) Drive(in autonomy.Input) (autonomy.Command, error) {
 		Speed:        p.pace.speed,
 		Acceleration: p.pace.accel,
 		Steer:        p.steering.angle(&p.route, car, p.pace.accel, in.Params["response"], in.Seconds),
+		Path:         p.route.seenFrom(p.filter.Estimate(in.Tick).Pose, outlook.reach),
 	}
 	if command.Acceleration > 0 {
 		command.Speed = max(command.Speed, 0.1) // a speed of 0 means stop

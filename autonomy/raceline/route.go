@@ -5,6 +5,7 @@ import (
 
 	"github.com/carctl/carctl/autonomy/plan"
 	"github.com/carctl/carctl/internal/grid"
+	"github.com/carctl/carctl/sensor/motion"
 )
 
 // stride is the distance, in metres, between the places at which the way ahead is examined.
@@ -92,4 +93,14 @@ func (r route) leaving(car grid.Pose, s swerve) route {
 	s.slope = math.Tan(car.Yaw-p.Yaw) * (1 - p.Curvature*s.from)
 	r.swerve, r.gone = s, 0
 	return r
+}
+
+// seenFrom returns the route ahead in the frame of a pose. It leaves out the part
+// under the car, to which the way would be sideways.
+func (r *route) seenFrom(car grid.Pose, reach float64) []grid.Point {
+	var path []grid.Point
+	for distance := 3 * stride; distance < reach; distance += stride {
+		path = append(path, motion.Between(car, r.ahead(distance).Pose).Point)
+	}
+	return path
 }
