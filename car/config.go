@@ -17,7 +17,7 @@ type Config struct {
 	Name string `toml:"name"`
 	// Hosts lists other host names that the page answers to.
 	Hosts    []string      `toml:"hosts,omitempty"`
-	Steering servo.Config  `toml:"steering"`
+	Steering servo.Config  `toml:"steering,omitempty"`
 	Throttle motor.Config  `toml:"throttle"`
 	Chassis  topic.Chassis `toml:"chassis,omitempty"`
 	Sensors  SensorsConfig `toml:"sensors,omitempty"`
@@ -30,6 +30,16 @@ var hostName = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`)
 
 // Validate reports the first key that is wrong, as a [*gpio.ConfigError].
 func (c Config) Validate() error {
+	if err := cmp.Or(c.validateNames(), within("throttle", c.Throttle.Validate())); err != nil {
+		return err
+	}
+	if err := c.validateSteering(); err != nil {
+		return err
+	}
+	return cmp.Or(within("sensors", c.Sensors.Validate(c.Outputs()...)), c.validatePilots())
+}
+
+func (c Config) validateNames() error {
 	if c.Name == "" || len(c.Name) > maxNameLength {
 		return gpio.BadKey("name", `must have 1 to %d letters; write name = "buggy" on the first line`, maxNameLength)
 	}
@@ -38,12 +48,10 @@ func (c Config) Validate() error {
 			return gpio.BadKey("hosts", `has %q; write only the host name, such as "car.example.net", with no scheme or port`, host)
 		}
 	}
-	if err := c.Throttle.Validate(); err != nil {
-		return within("throttle", err)
-	}
-	if err := cmp.Or(within("sensors", c.Sensors.Validate()), c.validatePilots()); err != nil {
-		return err
-	}
+	return nil
+}
+
+func (c Config) validateSteering() error {
 	if c.Throttle.Steers() {
 		if c.Steering != (servo.Config{}) {
 			return gpio.BadKey("steering", "is not used by a differential drive, whose motors steer; remove the table")

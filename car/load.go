@@ -1,15 +1,15 @@
 package car
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
+	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
+	"regexp"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -20,6 +20,11 @@ import (
 // MaxConfigBytes is the most that a car.toml may hold.
 const MaxConfigBytes = 256 << 10
 
+const fileName = "car.toml"
+
+// ErrNoConfig is the problem of a car whose car.toml does not exist.
+var ErrNoConfig = errors.New("this car has no settings yet")
+
 // Load reads a car.toml. An error in it starts with the file's name and line.
 func Load(path string) (Config, error) {
 	text, err := readText(path)
@@ -29,14 +34,41 @@ func Load(path string) (Config, error) {
 	return Parse(path, text)
 }
 
+// LoadOrExplain is [Load] for a car that comes up whatever state its file is in.
+// Beside a problem it returns the names that the car answers to: those that can
+// be made out, or else the one given.
+func LoadOrExplain(path, name string) (c Config, problem error) {
+	text, problem := readText(path)
+	if errors.Is(problem, fs.ErrNotExist) {
+		problem = fmt.Errorf("%w (%s does not exist): calibrate it in its page, or with `carctl calibrate`", ErrNoConfig, path)
+	} else if problem == nil {
+		if c, problem = Parse(path, text); problem == nil {
+			return c, nil
+		}
+	}
+	if firstTable := tableStart.FindIndex(text); firstTable != nil {
+		text = text[:firstTable[0]]
+	}
+	if toml.Unmarshal(text, &c) != nil || c.validateNames() != nil {
+		return Config{Name: name}, problem
+	}
+	return Config{Name: c.Name, Hosts: c.Hosts}, problem
+}
+
+var tableStart = regexp.MustCompile(`(?m)^\s*\[`)
+
 // Parse is [Load] for text in hand. The name is for its errors.
 func Parse(name string, text []byte) (Config, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return Config{}, fmt.Errorf("%s:1: the file is empty: calibrate the car in its page, or with `carctl calibrate`", name)
+	}
 	var c Config
 	document, err := tomlfile.Decode(text, &c)
 	if err == nil {
-		if bad, ok := errors.AsType[*gpio.ConfigError](c.Validate()); ok {
-			err = document.Blame(bad.Key, bad.Message)
-		}
+		err = c.Validate()
+	}
+	if bad, ok := errors.AsType[*gpio.ConfigError](err); ok {
+		err = document.Blame(bad.Key, bad.Message)
 	}
 	if err != nil {
 		return Config{}, fmt.Errorf("%s:%w", name, err)
@@ -50,32 +82,9 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxConfigBytes+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxConfigBytes+1))
 	if len(text) > MaxConfigBytes {
 		return nil, fmt.Errorf("%s is over %d KiB, so it is no car.toml", path, MaxConfigBytes>>10)
 	}
 	return text, err
-}
-
-// Edit sets keys, such as "steering.trim_us", in a car.toml, and leaves the rest
-// as the owner wrote it. The file is replaced atomically, and only by a valid one.
-func Edit(path string, values map[string]any) (Config, error) {
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return Config{}, err
-	}
-	text, err := readText(path)
-	if err != nil {
-		return Config{}, err
-	}
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		if text, err = tomlfile.Set(text, key, values[key]); err != nil {
-			return Config{}, fmt.Errorf("%s:%w", path, err)
-		}
-	}
-	c, err := Parse(path, text)
-	if err != nil {
-		return Config{}, err
-	}
-	return c, maybe.WriteFile(path, text, 0o644) // an existing file keeps its permissions
 }

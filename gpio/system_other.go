@@ -3,11 +3,11 @@
 package gpio
 
 import (
-	"errors"
+	"fmt"
 	"os"
 )
 
-var errUnsupported = errors.New("real outputs need Linux on a Raspberry Pi; on this machine, try `carctl sim`")
+var errUnsupported = fmt.Errorf("%w: real outputs need Linux on a Raspberry Pi; on this machine, try `carctl sim`", ErrNoPWM)
 
 func onSysfs(*os.File) bool        { return false }
 func lockByte(*os.File, int) error { return errUnsupported }

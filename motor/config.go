@@ -94,6 +94,16 @@ func (c Config) armingTime() time.Duration {
 	return time.Duration(c.armingSeconds() * float64(time.Second))
 }
 
+// WithoutArming returns a copy whose ESCs need no time at neutral first.
+func (c Config) WithoutArming() Config {
+	if c.Kind.IsPair() {
+		c.Left, c.Right = new(c.Left.WithoutArming()), new(c.Right.WithoutArming())
+	} else if c.Kind.IsESC() {
+		c.ArmingSeconds = new(0.0)
+	}
+	return c
+}
+
 // motors lists each single motor, left first.
 func (c Config) motors() []Config {
 	if c.Kind.IsPair() {

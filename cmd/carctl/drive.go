@@ -1,35 +1,58 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/carctl/carctl/car"
 	"github.com/carctl/carctl/gpio"
 	"github.com/carctl/carctl/node"
 	"github.com/carctl/carctl/runtime"
 	"github.com/carctl/carctl/safety/guard"
+	"github.com/carctl/carctl/topic"
 )
 
+// configFlag names the real car's settings.
+type configFlag struct {
+	Config string `placeholder:"FILE" help:"The car's settings. Default: car.toml here, or else in CARCTL_HOME."`
+}
+
 type driveCommand struct {
-	Config  string        `placeholder:"FILE" help:"The car's settings. Default: car.toml here, or else in CARCTL_HOME."`
+	configFlag
 	Listen  listenAddress `default:":8080" placeholder:"HOST:PORT" help:"Where to serve the page. Default: ${default}."`
 	Cluster bool          `default:"true" hidden:""` // nothing is announced either way
 }
 
 func (d driveCommand) Run(ctx context.Context) error {
-	path, err := findConfig(d.Config)
+	ctx, quit := context.WithCancel(ctx)
+	defer quit()
+	return d.withRealCar(isService(), func(rt *runtime.Runtime, o car.Options) error {
+		var servicesErr error
+		err := serveCar(ctx, rt, o, d.Listen, func(n *node.Node) {
+			announce(n, onTerminal())
+			if servicesErr = startPiServices(rt); servicesErr != nil {
+				quit()
+			}
+		}, topic.PiRequests...)
+		return cmp.Or(err, servicesErr)
+	})
+}
+
+// isService reports whether systemd started this very process. The variables
+// that a desktop's terminals inherit from it do not count.
+func isService() bool {
+	return os.Getenv("CARCTL_SERVICE") == "1" || underService() || os.Getenv("SYSTEMD_EXEC_PID") == strconv.Itoa(os.Getpid())
+}
+
+// withRealCar runs a car on this machine's outputs, whatever state its car.toml is in.
+func (f configFlag) withRealCar(unattended bool, run func(*runtime.Runtime, car.Options) error) error {
+	path, err := findConfig(f.Config)
 	if err != nil {
-		return err
-	}
-	config, err := car.Load(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w; write a car.toml as docs/config.md shows, and name it with --config, or try `carctl sim`", err)
-	} else if err != nil {
 		return err
 	}
 	watcher, err := newGuard()
@@ -38,10 +61,16 @@ func (d driveCommand) Run(ctx context.Context) error {
 	}
 	board := gpio.Open(watcher.Sysfs)
 	defer board.Close()
-	return withRuntime(func(rt *runtime.Runtime) error {
-		options := car.Options{Config: config, Path: path, Board: board, Guard: watcher}
-		return serveCar(ctx, rt, options, d.Listen, func(n *node.Node) { announce(n, onTerminal()) })
-	})
+	o := car.Options{Path: path, Board: board, Guard: watcher, Unattended: unattended}
+	o.Config, o.Problem = car.LoadOrExplain(path, cmp.Or(node.MachineName(), "car"))
+	if errors.Is(o.Problem, car.ErrNoConfig) {
+		if err := board.Probe(); err != nil && unattended {
+			fmt.Fprintln(os.Stderr, "carctl:", err)
+		} else if err != nil {
+			return fmt.Errorf("%s does not exist, and no car could be set up here: %w", path, err)
+		}
+	}
+	return withRuntime(func(rt *runtime.Runtime) error { return run(rt, o) })
 }
 
 func findConfig(named string) (string, error) {

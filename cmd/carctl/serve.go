@@ -3,9 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
+	"os"
 
 	"github.com/carctl/carctl/bus"
+	"github.com/carctl/carctl/bus/bridge"
 	"github.com/carctl/carctl/car"
 	"github.com/carctl/carctl/node"
 	"github.com/carctl/carctl/runtime"
@@ -48,14 +51,17 @@ func serve(ctx context.Context, rt *runtime.Runtime, o node.Options, announce fu
 	}
 }
 
-// serveCar assembles a car and serves its page.
-func serveCar(ctx context.Context, rt *runtime.Runtime, o car.Options, listen listenAddress, announce func(*node.Node)) error {
+// serveCar assembles a car and serves its page, which may also send to the addresses in more.
+func serveCar(ctx context.Context, rt *runtime.Runtime, o car.Options, listen listenAddress, announce func(*node.Node), more ...string) error {
 	if err := car.Journal(rt); err != nil {
 		return err
 	}
 	assembled, err := car.Assemble(rt, o)
 	if err != nil {
 		return err
+	}
+	if assembled.Problem != nil {
+		fmt.Fprintln(os.Stderr, "carctl: the car will not arm:", assembled.Problem)
 	}
 	// The car stops at the signal, not after whatever else has to be shut down.
 	shutdown := rt.Bus().Endpoint(bus.EndpointOptions{Name: "shutdown"})
@@ -64,8 +70,12 @@ func serveCar(ctx context.Context, rt *runtime.Runtime, o car.Options, listen li
 		_ = topic.CarStop.Send(shutdown, topic.Stop{Reason: "the car's program was told to quit"}) // the gate also stops as it goes
 		stopServing()
 	})
+	permitted := assembled.Bridge()
+	for _, address := range more {
+		permitted.Inbound = append(permitted.Inbound, bridge.Permit{Address: address})
+	}
 	return serve(serving, rt, node.Options{
-		Name: o.Config.Name, Hosts: o.Config.Hosts, Listen: string(listen), Bridge: assembled.Bridge(), Page: ui.Handler(),
+		Name: o.Config.Name, Hosts: o.Config.Hosts, Listen: string(listen), Bridge: permitted, Page: ui.Handler(),
 		Routes: assembled.Routes,
 	}, announce)
 }
