@@ -3,8 +3,8 @@ import { test } from "node:test";
 import { arm, open, shows, snapshot, until } from "./support/browser.js";
 import { startSim } from "./support/car.js";
 
-const LOOK_AHEAD_M = 1.3;
-const CRUISE = 2.2;
+const LOOK_AHEAD_M = 1.7;
+const CRUISE = 3.2;
 
 /** The bearing of the centre line a little way ahead, positive to the left. */
 function bearing(centre, { x, y, yaw }) {
@@ -40,7 +40,7 @@ test("a whole lap can be driven with the arrow keys", { timeout: 180_000 }, asyn
       collisions = truth.collisions;
       await page.click("#reset");
     }
-    const wanted = -1.6 * bearing(centre, truth);
+    const wanted = -1.3 * bearing(centre, truth);
     await hold("ArrowUp", state.status === "armed" && truth.speed < CRUISE);
     await hold("ArrowLeft", wanted < -0.05 && command.steer > wanted);
     await hold("ArrowRight", wanted > 0.05 && command.steer < wanted);

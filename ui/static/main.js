@@ -37,6 +37,7 @@ const slots = {
 };
 
 const UPDATE_MS = 80;
+const SLOW_FRAME_MS = 40;
 
 const car = new Car();
 const context = { car, driver: new Driver(car) };
@@ -51,12 +52,17 @@ function update() {
 }
 
 let lastFrame = 0;
+let lastDrawn = 0;
 
 /** @param {number} now */
 function animate(now) {
   requestAnimationFrame(animate);
-  for (const panel of panels) panel.animate?.((now - lastFrame) / 1000);
+  // Commands share this thread. After a slow drawing, a frame is left to them.
+  const overran = lastDrawn === lastFrame && now - lastFrame > SLOW_FRAME_MS;
   lastFrame = now;
+  if (overran) return;
+  for (const panel of panels) panel.animate?.((now - lastDrawn) / 1000);
+  lastDrawn = now;
 }
 
 update();

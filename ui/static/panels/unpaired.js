@@ -13,7 +13,7 @@ export function unpaired({ car: { pairing } }) {
       <h1>Pair with this car</h1>
       <p>
         Open the link, or scan the QR code, that <code>carctl</code> printed when it started.
-        A phone that is already paired shows them under Settings.
+        <code>carctl pair</code> shows them again, and so does Settings on a paired phone.
       </p>
       <label for="pasted-link">Or paste the link here</label>
       <div class="row">
