@@ -250,7 +250,7 @@ func (m *Machine) holdReason() string {
 	switch {
 	case !m.fresh(r.manual.Tick):
 		return reasonSilent
-	case r.engaged != nil:
+	case r.engaged != nil && (m.pilotRefusal() != "" || !m.fresh(r.engaged.command.Tick)):
 		return cmp.Or(m.pilotRefusal(), "no fresh commands from the "+r.engaged.name+" pilot")
 	default:
 		return reasonLetGo

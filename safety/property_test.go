@@ -14,7 +14,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.steps": "150"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1500", "rapid.steps": "150"} {
 		_ = flag.Set(name, value) // defaults, which the command line then overrides
 	}
 	os.Exit(m.Run())
@@ -31,6 +31,8 @@ type witness struct {
 	lastSeen map[uint64]topic.Command
 	limit    topic.Limit
 	limitEnd time.Duration
+	mode     topic.Mode // the last that was granted
+	lost     bool
 }
 
 func (w *witness) valid(c topic.Command) bool {
@@ -82,10 +84,22 @@ func TestNoInputsMoveADisarmedCarPassAVoidCommandOrExceedTheLimit(t *testing.T) 
 				}
 			},
 			"mode": func(t *rapid.T) {
-				_ = m.Mode(w.now, who.Draw(t, "who"), topic.Mode{Mode: rapid.SampledFrom([]string{"test", "test", topic.Manual}).Draw(t, "mode")})
+				mode := topic.Mode{
+					Mode:  rapid.SampledFrom([]string{"test", "test", topic.Manual}).Draw(t, "mode"),
+					Speed: new(rapid.Float64Range(0, 1).Draw(t, "speed")), SteeringOnly: rapid.Bool().Draw(t, "steering only"),
+				}
+				if m.Mode(w.now, who.Draw(t, "who"), mode) == nil {
+					w.mode = mode
+				}
 			},
 			"trouble": func(t *rapid.T) {
 				switch from := who.Draw(t, "who"); rapid.IntRange(0, 7).Draw(t, "kind") {
+				case 2:
+					m.Offer(w.now, robot, topic.Offer{Name: "test", Lost: "lost"})
+					w.lost = true
+				case 0, 1, 3:
+					m.Offer(w.now, robot, topic.Offer{Name: "test"})
+					w.lost = false
 				case 4:
 					m.Stop(w.now, "")
 					w.driver = 0
@@ -114,12 +128,17 @@ func TestNoInputsMoveADisarmedCarPassAVoidCommandOrExceedTheLimit(t *testing.T) 
 				if out.Throttle == 0 {
 					return
 				}
-				moved[state.Mode]++
-				source := w.manual
-				if state.Mode != topic.Manual {
+				source, kind := w.manual, state.Mode
+				if state.Mode != topic.Manual && w.mode.SteeringOnly {
+					kind = "steering only"
+				} else if state.Mode != topic.Manual {
 					source = w.pilot
+					source.Throttle = min(max(source.Throttle, -*w.mode.Speed), *w.mode.Speed)
 				}
+				moved[kind]++
 				switch {
+				case state.Mode != topic.Manual && w.lost:
+					t.Fatalf("moved under a pilot that is lost: %+v", state)
 				case w.driver == 0 || state.Status != topic.Armed || !w.letGo:
 					t.Fatalf("moved without an arming at zero throttle: %+v", state)
 				case !w.valid(source) || !w.valid(w.manual) || out.Deadline > min(source.Tick, w.manual.Tick)+250:
@@ -132,7 +151,7 @@ func TestNoInputsMoveADisarmedCarPassAVoidCommandOrExceedTheLimit(t *testing.T) 
 			},
 		})
 	})
-	if moved[topic.Manual] < 100 || moved["test"] < 100 {
+	if moved[topic.Manual] < 100 || moved["test"] < 100 || moved["steering only"] < 100 {
 		t.Errorf("the car moved too seldom to prove anything: %v", moved)
 	}
 }
