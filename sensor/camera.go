@@ -47,8 +47,8 @@ func cameraDriver(c CameraConfig, devices Devices) *supervisor {
 			stream := &cameraStream{view: c.View(), last: s.c.Now()}
 			return devices.Camera(c, listen(s, func(batch []arrival[[]byte]) {
 				if frame, fresh := stream.feed(s.c.Now(), batch); fresh {
-					s.alive()
 					_ = topic.SensorFrame.Publish(s.c, frame) // consumers keep the latest
+					s.alive()
 				}
 			}))
 		},

@@ -77,8 +77,8 @@ func batteryDriver(c BatteryConfig, devices Devices) *supervisor {
 			return err
 		}, func(at time.Duration) {
 			reading.Tick = topic.TickAt(at)
-			s.alive()
 			_ = topic.SensorBattery.Publish(s.c, reading) // consumers keep the latest
+			s.alive()
 			if limit, limited := charge.judge(reading); limited {
 				_ = topic.DriveLimit.Send(s.c, limit) // sent again with the next reading
 			}

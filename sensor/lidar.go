@@ -78,8 +78,8 @@ func lidarDriver(c LidarConfig, devices Devices) *supervisor {
 			stream := newLidarStream(c)
 			port, err := devices.Serial(c.Port, model.Baud, listen(s, func(batch []arrival[[]byte]) {
 				if scan, due := stream.feed(s.c.Now(), batch); due {
-					s.alive()
 					_ = topic.SensorScan.Publish(s.c, scan) // consumers keep the latest
+					s.alive()
 				}
 			}))
 			if err != nil || !model.RPLidar {

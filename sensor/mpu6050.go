@@ -75,8 +75,8 @@ func imuDriver(c IMUConfig, devices Devices) *supervisor {
 			}
 			reading := parseMPU(sample, c)
 			reading.Tick, reading.Gyro = topic.TickAt(at), offset.remove(at, reading.Gyro)
-			s.alive()
 			_ = topic.SensorIMU.Publish(s.c, reading) // consumers keep the latest
+			s.alive()
 		})
 		return nil
 	})

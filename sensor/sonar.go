@@ -43,10 +43,10 @@ func sonarDriver(c SonarConfig, devices Devices) *supervisor {
 			trigger, err := devices.Sonar(c.Trigger.Pin, c.Echo.Pin, listen(s, func(batch []arrival[Edge]) {
 				for _, edge := range batch {
 					if metres, ended := timer.feed(edge.item); ended && s.c.Now()-edge.at <= pingEvery {
-						s.alive()
 						_ = topic.SensorRange.Publish(s.c, topic.Range{ // consumers keep the latest
 							Tick: topic.TickAt(edge.at), X: c.X, Y: c.Y, Yaw: c.Yaw(), Spread: SonarSpread, MaxRange: SonarReach, Range: metres,
 						})
+						s.alive()
 					}
 				}
 			}))

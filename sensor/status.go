@@ -27,6 +27,7 @@ var protections = []struct {
 // status is the verticle that gathers the drivers' reports, and warns the driver of failures.
 type status struct {
 	sensors []topic.SensorState
+	latest  readings
 	onPi    bool
 }
 
@@ -37,18 +38,23 @@ func (v *status) Start(c *runtime.Context) error {
 			v.publish(c)
 		}
 	})
+	v.latest.follow(c)
 	topic.SensorBoard.Tap(c, func(bus.Message[topic.Board]) { v.onPi = true })
 	c.Every(statusEvery, func() { v.publish(c) })
 	return nil
 }
 
 func (v *status) publish(c *runtime.Context) {
-	_ = topic.SensorStatus.Publish(c, topic.Sensors{Sensors: slices.Clone(v.sensors), Lacks: v.lacks()}) // consumers keep the latest
-	for _, s := range v.sensors {
-		if s.Condition == topic.Failed {
+	sensors := slices.Clone(v.sensors)
+	for i, s := range sensors {
+		switch s.Condition {
+		case topic.Working:
+			sensors[i].Reading = v.latest.describe(s.Sensor)
+		case topic.Failed:
 			warn(c, "sensor "+string(s.Sensor), s.Problem)
 		}
 	}
+	_ = topic.SensorStatus.Publish(c, topic.Sensors{Sensors: sensors, Lacks: v.lacks()}) // consumers keep the latest
 }
 
 func (v *status) lacks() []topic.Protection {

@@ -40,7 +40,6 @@ func (v *supervisor) Start(c *runtime.Context) error {
 	if v.start != nil {
 		v.start(c)
 	}
-	v.report(topic.Starting, "")
 	v.connect()
 	if v.demand != "" {
 		c.Every(demandCheck, v.followDemand)

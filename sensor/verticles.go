@@ -30,10 +30,11 @@ func Parts(o Options) []Part {
 		if !c.Has(s) {
 			return
 		}
-		state := topic.SensorState{Sensor: s, Model: c.model(s), Condition: topic.Working}
+		state := topic.SensorState{Sensor: s, Model: "simulated", Condition: topic.Working}
 		if devices != nil {
 			v := driver()
-			v.state.Sensor, v.state.Model, state.Condition = s, state.Model, topic.Starting
+			state.Model, state.Condition = c.model(s), topic.Starting
+			v.state = state
 			if s == topic.Camera && o.CameraOnDemand {
 				v.demand = topic.SensorFrame.Address()
 			}

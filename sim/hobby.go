@@ -8,7 +8,6 @@ import (
 
 const (
 	servoRate = 6.0  // rad/s at the wheels
-	motorLag  = 0.7  // s to approach the speed that a throttle holds
 	airDrag   = 0.25 // m/s² lost at neutral for each m/s, on top of Chassis.Coasting
 	// driveShare of the grip is the most that driving or braking takes, so the car can always still steer.
 	driveShare = 0.8
@@ -57,8 +56,11 @@ func (h *hobbyCar) step(m *Motion, p Pulses, traction float64) {
 // push is the acceleration along the car.
 func (h *hobbyCar) push(speed, drive, brake, slice float64) float64 {
 	chassis := &h.car.Chassis
+	if chassis.Governed {
+		brake = 1
+	}
 	resistance := max(chassis.Coasting+airDrag*math.Abs(speed), brake*chassis.Braking)
-	motor := (drive*chassis.TopSpeed - speed) / motorLag
+	motor := (chassis.SpeedAt(drive) - speed) / chassis.Lag
 	switch { // an ESC freewheels, so easing off slows the car no faster than neutral does
 	case drive > 0:
 		return max(motor, -resistance)

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -17,17 +18,25 @@ const maxCatchUp = 100 * time.Millisecond
 type Verticle struct {
 	World *World
 	Board *Board
+	// Devices are the car's sensors. Without them the verticle itself publishes the benchmark's scans and odometry.
+	Devices *Devices
 
 	c                  *runtime.Context
 	steering, throttle *wire
 	scanner            scanner
+	moment             moment
+	mendLink           func()
 	simulated          time.Duration // the clock's time, as far as the world has got
 }
 
 // Start sets the world going.
 func (v *Verticle) Start(c *runtime.Context) error {
 	car := v.World.Car
-	v.c, v.scanner, v.simulated = c, scannerOf(car), c.Now()
+	if err := cmp.Or(car.CheckFaults(v.World.Faults), topic.SimTruth.Claim(c)); err != nil {
+		return err
+	}
+	v.c, v.scanner, v.simulated = c, newScanner(), c.Now()
+	v.moment = moment{World: v.World, c: c, errors: newOdometryError(c.Rand())}
 	v.steering, v.throttle = v.Board.wire(car.Steering.Output), v.Board.wire(car.Throttle.Output)
 	c.Every(Step, v.catchUp)
 
@@ -40,13 +49,36 @@ func (v *Verticle) Start(c *runtime.Context) error {
 		v.World.Reset()
 		m.Reply(topic.Empty{})
 	})
-	return topic.SimTruth.Claim(c)
+	v.mendLink = spoilLink(c.Bus(), v.World.Faults)
+	topic.SimSetFaults.Subscribe(c, v.setFaults)
+	c.Every(time.Second, v.publishFaults)
+	return nil
 }
+
+// Stop leaves the bus as it found it.
+func (v *Verticle) Stop(*runtime.Context) error {
+	v.mendLink()
+	return nil
+}
+
+func (v *Verticle) setFaults(m bus.Message[topic.Faults]) {
+	if err := v.World.Car.CheckFaults(m.Body); err != nil {
+		m.Fail(0, err.Error())
+		return
+	}
+	v.mendLink()
+	v.World.Faults, v.mendLink = m.Body, spoilLink(v.c.Bus(), m.Body)
+	v.publishFaults()
+	m.Reply(m.Body)
+}
+
+func (v *Verticle) publishFaults() { _ = topic.SimFaults.Publish(v.c, v.World.Faults) } // consumers keep the latest
 
 func (v *Verticle) catchUp() {
 	now := v.c.Now()
 	for v.simulated = max(v.simulated, now-maxCatchUp); v.simulated+Step <= now; {
 		v.simulated += Step
+		v.moment.before = v.World.motion
 		v.World.Step(Pulses{Steering: v.steering.read(), Throttle: v.throttle.read()})
 		v.publish(topic.TickAt(v.simulated))
 	}
@@ -57,9 +89,15 @@ func (v *Verticle) publish(tick topic.Tick) {
 	w := v.World
 	if w.elapsed%topic.Period == 0 {
 		_ = topic.SimTruth.Publish(v.c, w.Truth())
-		_ = topic.SensorOdometry.Publish(v.c, topic.Odometry{Tick: tick, Speed: w.motion.Speed, YawRate: w.Motion().YawRate})
 	}
-	if w.elapsed%v.scanner.period == 0 {
+	if v.Devices != nil {
+		v.Devices.step(&v.moment)
+		return
+	}
+	if w.elapsed%topic.Period == 0 && !droppedOut(w.Faults, topic.Encoder) {
+		_ = topic.SensorOdometry.Publish(v.c, v.moment.errors.measure(w.Motion(), tick, v.c.Rand()))
+	}
+	if w.elapsed%gymScanEvery == 0 && !droppedOut(w.Faults, topic.Lidar) {
 		_ = topic.SensorScan.Publish(v.c, v.scanner.scan(w, tick, v.c.Rand()))
 	}
 }

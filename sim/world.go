@@ -17,6 +17,8 @@ type World struct {
 	Track *Track
 	// Traction is the floor's share of the usual grip.
 	Traction float64
+	// Faults are in force from the start. Once the world runs, [topic.SimSetFaults] changes them.
+	Faults topic.Faults
 
 	motion     Motion
 	dynamics   dynamics
@@ -51,7 +53,11 @@ func (w *World) Step(p Pulses) {
 	before := w.motion.Pose
 	w.pulses = p
 	w.elapsed += Step
-	w.dynamics.step(&w.motion, p, w.Traction)
+	traction := w.Traction
+	if w.Faults.Slippery {
+		traction *= slipperyTraction
+	}
+	w.dynamics.step(&w.motion, p, traction)
 	w.motion.Yaw = grid.WrapAngle(w.motion.Yaw)
 	if wall, hit := w.touches(w.motion.Pose); hit {
 		w.collide(before, wall)

@@ -179,7 +179,7 @@ func TestEveryTrackCanBeLappedAndOnlyForwardLapsCount(t *testing.T) {
 
 func BenchmarkStepWithAScan(b *testing.B) {
 	w := NewWorld(named(b, "f1tenth"), loaded(b, shareddata.Path(b, "tracks/aut/aut.yaml")))
-	lidar, random := scannerOf(w.Car), rand.New(rand.NewPCG(1, 1))
+	lidar, random := newScanner(), rand.New(rand.NewPCG(1, 1))
 	for b.Loop() {
 		follow(w, 1, 0.3)
 		lidar.scan(w, 0, random)

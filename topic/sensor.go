@@ -127,6 +127,7 @@ type SensorState struct {
 	Model     string    `json:"model"`
 	Condition Condition `json:"condition"`
 	Problem   string    `json:"problem"` // while it has failed: the cause and the cure
+	Reading   string    `json:"reading"` // while it works: its latest reading, in a few words
 }
 
 // Sensors lists the sensors that the car is configured with, and what it goes without.

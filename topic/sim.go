@@ -1,6 +1,11 @@
 package topic
 
-import "github.com/carctl/carctl/bus"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/carctl/carctl/bus"
+)
 
 // What only the simulator knows. No pilot may use these.
 var (
@@ -10,7 +15,32 @@ var (
 	SimTrack = bus.NewTopic[Empty]("sim.track")
 	// SimReset puts the car back on the track, at rest and facing the right way.
 	SimReset = bus.NewTopic[Empty]("sim.reset")
+	// SimSetFaults replaces the faults in force, and answers with them.
+	SimSetFaults = bus.NewTopic[Faults]("sim.faults.set", bus.Mailbox(16), bus.Check(Faults.Validate))
+	// SimFaults is published each second, and at once when it changes.
+	SimFaults = bus.NewTopic[Faults]("sim.faults", bus.KeepLatest(1))
 )
+
+// Faults are the simulator's mishaps. The zero value is none.
+type Faults struct {
+	LinkLoss     bool     `json:"link_loss"` // the driver's commands are lost
+	DelayMS      float64  `json:"delay_ms"`  // or reach the car this much later
+	Dropout      []Sensor `json:"dropout"`   // these are unplugged; a camera hangs
+	Slippery     bool     `json:"slippery"`
+	FlatBattery  bool     `json:"flat_battery"`
+	UnderVoltage bool     `json:"under_voltage"`
+}
+
+// Validate reports the first field that is out of range.
+func (f Faults) Validate() error {
+	known := []Sensor{Lidar, Camera, Sonar, Encoder, Gyro, BatteryMonitor}
+	for _, s := range f.Dropout {
+		if !slices.Contains(known, s) {
+			return fmt.Errorf("there is no sensor %.40q to drop out; choose from %v", s, known)
+		}
+	}
+	return within("the delay in ms", f.DelayMS, 0, 2000)
+}
 
 // Truth is the simulated car's exact state.
 type Truth struct {
