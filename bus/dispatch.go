@@ -37,6 +37,10 @@ func (s *spec[T]) dispatch(body T, env *envelope) error {
 		if env, err = intercept(chain.outbound, s.address, body, env); err != nil {
 			return err
 		}
+		if env.delay > 0 {
+			deliverLater(s.address, Message[T]{Body: body, env: env})
+			return nil
+		}
 	}
 
 	m := Message[T]{Body: body, env: env}
@@ -52,6 +56,15 @@ func (s *spec[T]) dispatch(body T, env *envelope) error {
 		}
 	}
 	return deliver(v, m)
+}
+
+func deliverLater[T any](address string, m Message[T]) {
+	from := m.env.from
+	from.After(m.env.delay, func() {
+		if err := deliver(cmp.Or(from.bus.view(address), nobody), m); err != nil {
+			m.env.fail(err)
+		}
+	})
 }
 
 // deliver is the general path: requests, taps, scopes, and consumers of other types.

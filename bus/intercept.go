@@ -3,6 +3,7 @@ package bus
 import (
 	"maps"
 	"slices"
+	"time"
 )
 
 // Delivery is a message as an [Interceptor] sees it.
@@ -13,6 +14,9 @@ type Delivery struct {
 	Headers   Headers // a copy, never nil: changes travel on with the message
 	Published bool
 	Reply     bool
+	// Delay, if an outbound interceptor sets it, holds the message back for that
+	// long, as a slow link would. It has no effect on replies.
+	Delay time.Duration
 }
 
 // Interceptor sees a message on its way. An error stops the message there, and
@@ -72,5 +76,7 @@ func runChain(chain []*Interceptor, d Delivery, env *envelope) (*envelope, error
 			return nil, err
 		}
 	}
-	return env.with([]SendOption{d.Headers}), nil
+	changed := *env
+	changed.headers, changed.delay = d.Headers, d.Delay
+	return &changed, nil
 }

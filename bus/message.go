@@ -31,7 +31,8 @@ type envelope struct {
 	published bool
 	localOnly bool
 	timeout   time.Duration
-	call      *call // nil unless a reply is wanted
+	delay     time.Duration // set by an interceptor
+	call      *call         // nil unless a reply is wanted
 }
 
 // with returns e, or a copy of it with options.

@@ -180,3 +180,15 @@ func TestLockstepChargesAComputeDelay(t *testing.T) {
 		t.Errorf("%v after %v", err, rt.Now()-start)
 	}
 }
+
+func TestAnInterceptorCanDelayMessagesInOrder(t *testing.T) {
+	rt, tr := newRuntime(t, runtime.Options{Lockstep: true}), new(trace)
+	rt.Bus().InterceptOutbound(func(d *bus.Delivery) error { d.Delay = time.Second; return nil })
+	deploy(t, rt, runtime.Spec{}, func(c *runtime.Context) {
+		work.Subscribe(c, func(m bus.Message[int]) { tr.add(c.Now(), m.Origin().Name, m.Body) })
+	})
+	sender := outsider(rt)
+	_, _ = work.Send(sender, 1), work.Publish(sender, 2)
+	rt.Advance(time.Minute)
+	tr.expect(t, "1s test 1; 1s test 2")
+}

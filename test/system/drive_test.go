@@ -16,7 +16,7 @@ import (
 func TestOnlyNeutralLeavesTheCarUntilItIsArmed(t *testing.T) {
 	board := newPi(t, strings.Replace(config, "arming_seconds = 0.1\n", "", 1))
 	car := board.drive()
-	eventually(t, "there is a pulse", func() bool { return board.Pulse(throttlePin) != 0 })
+	eventually(t, "there is a pulse", func() bool { return board.Pulse(throttlePin) > 0 })
 	driver := car.join()
 	driver.hold(1, 1)
 	driver.watch(200, board.staysAt(neutral))

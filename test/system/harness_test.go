@@ -153,7 +153,7 @@ func signal(t testing.TB, pid int, s syscall.Signal) {
 	}
 }
 
-// pi is a board of ordinary files, with a car.toml.
+// pi is a board with a car.toml. Its PWM is ordinary files, or under QEMU the kernel's own driver.
 type pi struct {
 	*gpiotest.Sysfs
 	t      testing.TB
@@ -162,6 +162,9 @@ type pi struct {
 
 func newPi(t testing.TB, text string) *pi {
 	board := &pi{gpiotest.NewSysfs(t, gpiotest.Pi4), t, filepath.Join(t.TempDir(), "car.toml")}
+	if os.Getenv("CARCTL_TEST_KERNEL_PWM") != "" {
+		board.Sysfs = gpiotest.KernelSysfs(t, gpiotest.Pi3)
+	}
 	if err := os.WriteFile(board.config, []byte(text), 0o644); err != nil {
 		t.Fatal(err)
 	}
