@@ -18,15 +18,11 @@ func init() {
 		Summary: "Heads for the deepest opening. Needs no map.",
 		Needs:   autonomy.Lidar,
 		Params: []autonomy.Param{
-			{Name: "margin", Help: "Room to keep beside the car", Unit: "m", Min: 0.05, Max: 1, Default: 0.3},
-			{Name: "cornering", Help: "Share of the tyres' grip to use in bends", Min: 0.1, Max: 1, Default: 0.8},
-			{Name: "braking", Help: "Share of the brakes to count on", Min: 0.1, Max: 1, Default: 0.55},
+			{Name: "margin", Help: "Room to keep beside the car", Unit: "m", Min: 0.05, Max: 1, Default: 0.35},
+			{Name: "cornering", Help: "Share of the tyres' grip to use in bends", Min: 0.1, Max: 1, Default: 0.7},
+			{Name: "braking", Help: "Share of the brakes to count on", Min: 0.1, Max: 1, Default: 0.5},
 			{Name: "lookahead", Help: "Longer steers more calmly, and turns in wider", Unit: "s", Min: 0.05, Max: 1, Default: 0.25},
 			{Name: "horizon", Help: "Openings deeper than this count as equal", Unit: "m", Min: 2, Max: 30, Default: 10},
-			{Name: "x_base", Min: 0, Max: 3, Default: 0.6},
-			{Name: "x_slope", Min: 0, Max: 3, Default: 0.25},
-			{Name: "x_turn", Min: 0, Max: 5, Default: 0.5},
-			{Name: "x_stand", Min: 0, Max: 5, Default: 0.3},
 		},
 		New: func(s autonomy.Setup) (autonomy.Pilot, error) { return &pilot{chassis: s.Chassis}, nil },
 	})
@@ -35,6 +31,8 @@ func init() {
 const (
 	fewestPoints = 10
 	delay        = 0.1  // s from a scan to the brake's bite
+	trailLife    = 1    // s without a scan, after which the car may be anywhere
+	standOff     = 0.3  // m at which the car stops short
 	crawl        = 0.35 // m/s, below which the car stands
 )
 
@@ -46,25 +44,33 @@ var (
 type pilot struct {
 	chassis  topic.Chassis
 	openings openings
+	trail    trail
 	path     []grid.Point
 }
 
 func (p *pilot) Drive(in autonomy.Input) (autonomy.Command, error) {
+	if !in.Engaged || in.Seconds > trailLife {
+		p.trail = nil
+	}
 	if len(in.Points) < fewestPoints {
 		return autonomy.Command{}, errBlind
 	}
 	c, tune := &p.chassis, in.Params
-	p.openings.measure(in.Points, c.Width/2, tune["margin"], tune["horizon"], tune["x_slope"])
-	bearing, depth := p.openings.best(in.Scan, tune["x_turn"])
+	p.openings.measure(in.Points, c.Width/2, tune["margin"], tune["horizon"])
+	p.trail.follow(in.Moved)
+	p.trail.discourage(&p.openings, in.Scan)
+	bearing, depth := p.openings.best(in.Scan)
 
-	lookahead := tune["x_base"] + tune["lookahead"]*math.Abs(in.Speed)
+	lookahead := 2*c.Wheelbase + tune["lookahead"]*math.Abs(in.Speed)
 	curvature := p.rollOut(bearing, depth, lookahead)
 	free := min(depth-c.Length/2, motion.Clearance(in.Points, p.path, c.Length, c.Width))
-	speed := motion.StoppableSpeed(free-tune["x_stand"], tune["braking"]*c.Braking, delay)
+	speed := motion.StoppableSpeed(free-standOff, tune["braking"]*c.Braking, delay)
 	if speed < crawl {
 		return autonomy.Command{}, errBlocked
 	}
 	speed = min(speed, math.Sqrt(tune["cornering"]*c.Grip/math.Abs(curvature)))
+	gripping := c.Grip / (in.Speed * in.Speed)
+	curvature = min(max(curvature, -gripping), gripping)
 	return autonomy.Command{Speed: speed, Steer: c.WheelAngle(curvature), Path: p.path}, nil
 }
 

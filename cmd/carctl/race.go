@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,14 +52,18 @@ func (r raceCommand) Validate() error {
 }
 
 func (r raceCommand) Run(ctx context.Context) (err error) {
-	o := race.Options{Values: r.Set, Runs: r.Runs, Seed: r.Seed, Trace: r.Plot != ""}
+	o := race.Options{Values: autonomy.Values{}, Runs: r.Runs, Seed: r.Seed, Trace: r.Plot != ""}
 	o.Progress = func(done int, run race.Run) { fmt.Fprintf(os.Stderr, "[%d/%d] %s\n", done, r.Runs, run) }
 	if o.Pilot, err = r.Pilot.lookup(); err != nil {
 		return err
 	}
-	if o.Car, o.Track, err = r.load(); err != nil {
+	scene, err := r.load()
+	if err != nil {
 		return err
 	}
+	o.Car, o.Track, o.Mishap = scene.hardware, scene.track, scene.mishap
+	maps.Copy(o.Values, scene.pilots[o.Pilot.Name])
+	maps.Copy(o.Values, r.Set)
 	result, err := race.Race(ctx, o)
 	if err != nil {
 		return err

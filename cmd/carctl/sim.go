@@ -13,21 +13,6 @@ import (
 	"github.com/carctl/carctl/sim"
 )
 
-// worldFlags choose what is simulated.
-type worldFlags struct {
-	Track string `default:"meadow" placeholder:"TRACK" help:"meadow (the default), harbour, ribbon, or a ROS map's YAML file."`
-	Car   string `default:"hobby" placeholder:"CAR" help:"hobby (the default) or f1tenth."`
-}
-
-func (w worldFlags) load() (sim.Car, *sim.Track, error) {
-	hardware, err := sim.CarNamed(w.Car)
-	if err != nil {
-		return hardware, nil, err
-	}
-	track, err := sim.LoadTrack(w.Track)
-	return hardware, track, err
-}
-
 type simCommand struct {
 	worldFlags
 	Pilot  *pilotName    `placeholder:"PILOT" help:"Start lapping at once, with gap, line or raceline."`
@@ -35,30 +20,36 @@ type simCommand struct {
 }
 
 func (s simCommand) Run(ctx context.Context) error {
-	hardware, track, err := s.load()
+	scene, err := s.load()
 	if err != nil {
 		return err
 	}
 	return withRuntime(func(rt *runtime.Runtime) error {
-		world := sim.NewWorld(hardware, track)
+		world := sim.NewWorld(scene.hardware, scene.track)
 		course := race.CourseOf(world, rand.New(rand.NewPCG(rand.Uint64(), 0)))
 		options, err := car.Simulate(rt, world)
 		if err != nil {
 			return err
 		}
-		options.Piloting.Course = course
-		if err := s.deployCrew(rt); err != nil {
-			return err
+		options.Piloting.Course, options.Config.Pilots = course, scene.pilots
+		for name, verticle := range s.crew(scene.mishap) {
+			if _, err := rt.Deploy(runtime.Spec{Name: name}, runtime.Use(verticle)); err != nil {
+				return err
+			}
 		}
 		return serveCar(ctx, rt, options, s.Listen, func(n *node.Node) { announce(n, !underService()) })
 	})
 }
 
-func (s simCommand) deployCrew(rt *runtime.Runtime) error {
-	if _, err := rt.Deploy(runtime.Spec{Name: "marshal"}, runtime.Use(runtime.Func(race.Marshal))); err != nil || s.Pilot == nil {
-		return err
+// crew returns the verticles that stand in for people at the track.
+func (s simCommand) crew(mishap *race.Mishap) map[string]runtime.Verticle {
+	crew := map[string]runtime.Verticle{"marshal": runtime.Func(race.Marshal)}
+	if mishap != nil {
+		crew["mishap"] = mishap
 	}
-	standIn := &race.StandIn{Pilot: strings.ToLower(string(*s.Pilot)), Waiting: func(reason string) { slog.Warn("not lapping yet", "reason", reason) }}
-	_, err := rt.Deploy(runtime.Spec{Name: "stand-in", OwnLoop: true}, runtime.Use(standIn))
-	return err
+	if s.Pilot != nil {
+		waiting := func(reason string) { slog.Warn("not lapping yet", "reason", reason) }
+		crew["stand-in"] = &race.StandIn{Pilot: strings.ToLower(string(*s.Pilot)), Waiting: waiting}
+	}
+	return crew
 }

@@ -27,6 +27,8 @@ type Options struct {
 	Values autonomy.Values
 	Runs   int
 	Seed   uint64
+	// Mishap befalls each run. It may be nil.
+	Mishap *Mishap
 	// Prepare may change a run before it starts: move the car, or tell the pilot of another course. It may be nil.
 	Prepare func(*sim.World, *autonomy.Course)
 	// Watch sees, and may change, a run's world before each step. It may be nil.

@@ -9,9 +9,7 @@ import (
 	"github.com/carctl/carctl/autonomy"
 	"github.com/carctl/carctl/bus"
 	"github.com/carctl/carctl/car"
-	"github.com/carctl/carctl/gpio"
 	"github.com/carctl/carctl/runtime"
-	"github.com/carctl/carctl/sensor"
 	"github.com/carctl/carctl/sim"
 )
 
@@ -38,13 +36,14 @@ func drive(ctx context.Context, o Options, number int) (run Run, err error) {
 	if _, err := rt.Deploy(runtime.Spec{Name: "stand-in"}, runtime.Use(&StandIn{Pilot: o.Pilot.Name, Waiting: judge.waiting})); err != nil {
 		return run, err
 	}
+	if o.Mishap != nil {
+		if _, err := rt.Deploy(runtime.Spec{Name: "mishap"}, runtime.Use(o.Mishap)); err != nil {
+			return run, err
+		}
+	}
 	options, err := car.Simulate(rt, world)
 	if err != nil {
 		return run, err
-	}
-	if options.Config.Sensors.Lidar == nil { // until the simulator lists its sensors
-		options.Config.Sensors.Lidar = &sensor.LidarConfig{Model: sensor.LD19}
-		options.Config.Sensors.Encoder = &sensor.EncoderConfig{Pin: gpio.Address{Kind: gpio.GPIO, Pin: 17}, MetresPerPulse: 0.01}
 	}
 	options.Piloting = car.PilotingOptions{Pilots: []autonomy.Definition{o.Pilot}, Course: course}
 	options.Config.Pilots = car.PilotsConfig{o.Pilot.Name: o.Values}

@@ -16,7 +16,7 @@ const (
 	// longestStep keeps the estimate stable, and its cost bounded, after a stall.
 	longestStep  = 100 * time.Millisecond
 	longestBrake = time.Second
-	restSpeed    = 0.15 // m/s: three times the noise of an encoder
+	restSpeed    = 0.22 // m/s: over four times the noise of an encoder
 )
 
 // Motion is how the car moves at one moment.
