@@ -49,9 +49,9 @@ type pi struct {
 	off                chan struct{}
 }
 
-// asOnAPi is what Raspberry Pi OS has and Debian lacks, and what keeps the
+// containerFiles are what Raspberry Pi OS has and Debian lacks, and what keeps the
 // service on loopback and away from real Wi-Fi and power commands.
-var asOnAPi = map[string]string{
+var containerFiles = map[string]string{
 	"etc/hosts":                                   "127.0.0.1 localhost\n127.0.1.1 raspberrypi\n",
 	"etc/cloud/cloud.cfg.d/99-pi.cfg":             "datasource_list: [NoCloud, None]\ndatasource: {NoCloud: {seedfrom: 'file:///boot/firmware/'}}\n",
 	"var/lib/NetworkManager/NetworkManager.state": "[main]\nWirelessEnabled=false\n",
@@ -68,7 +68,7 @@ var asOnAPi = map[string]string{
 func newPi(t *testing.T, suite, card string) *pi {
 	p := &pi{T: t, root: filepath.Join(os.Getenv("CARCTL_TEST_ROOTS"), suite), folder: t.TempDir(), card: t.TempDir(), pwm: gpiotest.NewSysfs(t, gpiotest.Pi4)}
 	pitest.Must(t, os.CopyFS(p.card, os.DirFS("../../internal/pi/card/testdata/"+card)))
-	for name, text := range asOnAPi {
+	for name, text := range containerFiles {
 		p.write(p.inside(name), text)
 	}
 	p.run("chmod", "-R", "a+rwX", p.pwm.Root)
