@@ -75,8 +75,6 @@ const (
 	batch = 64
 	// overstep, in cells, puts a ray that has reached an edge into the cell beyond.
 	overstep = 1e-9
-	// tiny keeps the sums finite for a ray along an axis.
-	tiny = 1e-100
 )
 
 // offCorner, in cells, keeps a diagonal ray from a round position off the exact
@@ -102,7 +100,7 @@ func (c *Caster) Scan(from Pose, fan Fan, maxRange float64, ranges []float32) {
 			flipX, flipY := math.Float64bits(d.X)>>63, math.Float64bits(d.Y)>>63
 			r := &rays[i]
 			r.x, r.y, r.dx, r.dy = xs[flipX], ys[flipY], math.Abs(d.X), math.Abs(d.Y)
-			r.perX, r.perY, r.travelled = 1/(r.dx+tiny), 1/(r.dy+tiny), 0
+			r.perX, r.perY, r.travelled = 1/r.dx, 1/r.dy, 0
 			r.table = int(flipX+2*flipY) * (len(c.squares) / 4)
 		}
 		c.march(&rays, count, maxRange/c.resolution)
@@ -114,29 +112,26 @@ func (c *Caster) Scan(from Pose, fan Fan, maxRange float64, ranges []float32) {
 }
 
 // march advances rays until each meets a wall or the limit. It gives each one step
-// in turn, and without a branch, so that the processor overlaps the steps of many.
+// in turn, as the processor can overlap steps of different rays but not of one.
 func (c *Caster) march(rays *[batch]ray, count int, limit float64) {
-	squares, stride, end := c.squares, c.width+1, ordered(limit)
+	squares, stride := c.squares, c.width+1
 	var moving [batch]uint8
 	for i := range count {
 		moving[i] = uint8(i)
 	}
 	for count > 0 {
-		kept := uint(0)
+		kept := 0
 		for _, i := range moving[:count] {
 			r := &rays[i%batch]
 			x, y := int(r.x+overstep+r.travelled*r.dx), int(r.y+overstep+r.travelled*r.dy)
 			side := int(squares[r.table+y*stride+x])
-			// From a solid cell the way out lies behind, so the ray stays where it is.
-			exit := min(ordered((float64(x+side)-r.x)*r.perX), ordered((float64(y+side)-r.y)*r.perY))
-			r.travelled = math.Float64frombits(uint64(max(exit, ordered(r.travelled))))
+			if side == 0 || r.travelled >= limit {
+				continue
+			}
+			r.travelled = min((float64(x+side)-r.x)*r.perX, (float64(y+side)-r.y)*r.perY)
 			moving[kept%batch] = i
-			kept += uint((int64(-side)&(exit-end))>>63) & 1 // if side > 0 and exit < end
+			kept++
 		}
-		count = int(kept)
+		count = kept
 	}
 }
-
-// ordered returns an integer that sorts as a non-negative distance does, and is
-// negative for any other. Integers compare much faster than floats.
-func ordered(distance float64) int64 { return int64(math.Float64bits(distance)) }
