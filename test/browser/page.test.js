@@ -54,7 +54,8 @@ test("every layout keeps the controls in reach, and passes axe", async (t) => {
 });
 
 test("the simulator's page", async (t) => {
-  const car = await startSim(t);
+  // The lidar fails once the car moves, so that automatic braking cannot keep it off the wall.
+  const car = await startSim(t, "--fault", "dropout=lidar", "--fault-after", "1ms");
   const page = await open(t, car.link);
   async function tabTo(selector) {
     for (let tabs = 0; !(await page.locator(`${selector}:focus`).count()); tabs++) {

@@ -84,7 +84,7 @@ async function started(t, car) {
   return car;
 }
 
-export const startSim = (t) => started(t, new Car("sim.local", ["sim"]));
+export const startSim = (t, ...flags) => started(t, new Car("sim.local", ["sim", ...flags]));
 
 /** Starts `carctl drive` on ordinary files that stand in for the kernel's PWM. */
 export function startRealCar(t) {
