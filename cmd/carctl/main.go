@@ -19,7 +19,6 @@ type commands struct {
 	setupCommands
 	piCommands
 	racingCommands
-	mappingCommands
 	Version versionCommand `cmd:"" help:"Show the version."`
 
 	Guard guardCommand `cmd:"" hidden:""`

@@ -1,0 +1,181 @@
+// Package mapping makes a map from one lap, keeps the saved maps, and gives the
+// chosen one to the pilots. It never drives the car.
+package mapping
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/carctl/carctl/autonomy"
+	"github.com/carctl/carctl/bus"
+	"github.com/carctl/carctl/internal/grid"
+	"github.com/carctl/carctl/runtime"
+	"github.com/carctl/carctl/topic"
+)
+
+// Verticle answers the map topics. Deploy it as a worker.
+type Verticle struct {
+	Chassis  topic.Chassis
+	HasLidar bool
+	// Folder holds the saved maps. It is made when it is first needed.
+	Folder string
+	// Given is the course that the pilots start with, which may have no map.
+	Given autonomy.Course
+
+	c       *runtime.Context
+	status  topic.Maps
+	using   *grid.Map
+	easel   easel
+	lap     *lap // nil unless the car is being followed
+	loading bool
+}
+
+var errNotMaking = errors.New("no map is being made; start one first")
+
+// Start waits for requests, and costs nothing until one comes.
+func (v *Verticle) Start(c *runtime.Context) error {
+	v.c, v.using, v.lap, v.loading, v.easel = c, v.Given.Map, nil, false, easel{}
+	v.status = topic.Maps{HasMap: v.using != nil, Given: v.using != nil}
+	if !v.HasLidar {
+		v.status.Refusal = "mapping needs a lidar, which this car lacks; fit one, and list it under [sensors] in car.toml"
+	}
+	v.showMapInUse()
+	topic.MapStart.Subscribe(c, func(m bus.Message[topic.MapName]) { conclude(v, m, v.begin(strings.TrimSpace(m.Body.Name))) })
+	topic.MapFinish.Subscribe(c, func(m bus.Message[topic.Empty]) { conclude(v, m, v.finishEarly()) })
+	topic.MapCancel.Subscribe(c, func(m bus.Message[topic.Empty]) { conclude(v, m, v.cancel()) })
+	topic.MapChoose.Subscribe(c, v.choose)
+	topic.MapList.Subscribe(c, v.list)
+	topic.MapView.Subscribe(c, func(m bus.Message[topic.Empty]) { v.easel.view(c, m) })
+	c.Every(time.Second, func() {
+		if v.lap != nil {
+			v.lap.review()
+		}
+		v.publishStatus()
+	})
+	v.publishStatus()
+	return nil
+}
+
+func (v *Verticle) making() bool { return v.status.Making != "" }
+
+func (v *Verticle) publishStatus() {
+	v.status.Picture = v.easel.number
+	_ = topic.MapStatus.Publish(v.c, v.status) // repeated each second
+}
+
+func answer[T any](m bus.Message[T], body any, err error) {
+	if err != nil {
+		m.Fail(0, err.Error())
+	} else {
+		m.Reply(body)
+	}
+}
+
+// conclude tells everyone of what a request changed.
+func conclude[T any](v *Verticle, m bus.Message[T], err error) {
+	v.publishStatus()
+	answer(m, v.status, err)
+}
+
+func (v *Verticle) busy() error {
+	switch {
+	case v.making():
+		return errors.New("a map is being made; finish or cancel it first")
+	case v.loading:
+		return errors.New("a map is being loaded; try again in a moment")
+	}
+	return nil
+}
+
+func (v *Verticle) begin(wanted string) error {
+	if v.status.Refusal != "" {
+		return errors.New(v.status.Refusal)
+	}
+	if err := v.busy(); err != nil {
+		return err
+	}
+	if wanted != "" {
+		if err := checkName(wanted); err != nil {
+			return err
+		}
+	}
+	name, err := shelf(v.Folder).freeName(wanted)
+	if err != nil {
+		return err
+	}
+	v.endLap()
+	v.status.Making, v.status.Travelled = name, 0
+	v.lap = startLap(v, wanted)
+	return nil
+}
+
+func (v *Verticle) finishEarly() error {
+	if !v.making() {
+		return errNotMaking
+	}
+	return v.lap.finishEarly()
+}
+
+func (v *Verticle) cancel() error {
+	if !v.making() {
+		return errNotMaking
+	}
+	if v.lap.saving {
+		return errors.New("the map is already being saved")
+	}
+	v.endLap()
+	v.stopMaking("")
+	return nil
+}
+
+func (v *Verticle) stopMaking(note string) {
+	v.status.Making, v.status.Note = "", note
+	v.showMapInUse()
+}
+
+func (v *Verticle) endLap() {
+	if v.lap != nil {
+		v.lap.stop()
+		v.lap = nil
+	}
+}
+
+func (v *Verticle) list(m bus.Message[topic.Empty]) {
+	names, err := shelf(v.Folder).names()
+	answer(m, topic.MapNames{Names: names}, err)
+}
+
+func (v *Verticle) choose(m bus.Message[topic.MapName]) {
+	if err := v.busy(); err != nil {
+		conclude(v, m, err)
+		return
+	}
+	name := m.Body.Name
+	v.loading = true
+	runtime.RunBlocking(v.c, func(context.Context) (autonomy.Course, error) {
+		if name == "" {
+			return autonomy.Course{Map: v.Given.Map, Centre: v.Given.Centre}, nil
+		}
+		return shelf(v.Folder).load(name)
+	}, func(course autonomy.Course, err error) {
+		if v.loading = false; err == nil {
+			v.endLap()
+			v.status.Note = ""
+			v.use(name, course)
+		}
+		conclude(v, m, err)
+	})
+}
+
+func (v *Verticle) use(name string, course autonomy.Course) {
+	_ = autonomy.NewCourse.Publish(v.c, course, bus.LocalOnly()) // it keeps the latest
+	v.using, v.status.Using, v.status.HasMap = course.Map, name, course.Map != nil
+	v.showMapInUse()
+}
+
+func (v *Verticle) showMapInUse() {
+	m := v.using
+	v.easel.show(func() (*grid.Map, []grid.Pose) { return m, nil })
+}
