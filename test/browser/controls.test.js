@@ -27,7 +27,7 @@ test("keyboard", async (t) => {
     await until(page, ({ truth }) => truth.speed > 1.2);
     await keys.up("ArrowUp");
     await keys.down("ArrowDown");
-    await until(page, ({ command }) => command.brake > 0 && command.throttle === 0);
+    await until(page, ({ truth }) => truth.throttle_us < 1500 && truth.speed > 0);
     await until(page, ({ command, truth }) => command.throttle < 0 && truth.speed < -0.3);
     await keys.down("KeyB");
     await until(page, ({ command }) => command.brake === 1 && command.throttle === 0);

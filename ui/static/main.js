@@ -1,8 +1,14 @@
-// Assembles the page. To add a panel, write one module and name it in `slots`.
+// Assembles the page. To add a panel, write one module and name it in `driving`, or in a feature's own slots.
 
 import { Car } from "./car/car.js";
 import { Driver } from "./control/driver.js";
 import { find } from "./dom.js";
+import { doctor } from "./features/doctor/index.js";
+import { line } from "./features/line/index.js";
+import { mapping } from "./features/mapping/index.js";
+import { pilots } from "./features/pilots/index.js";
+import { sensors } from "./features/sensors/index.js";
+import { setup } from "./features/setup/index.js";
 import { actions } from "./panels/actions.js";
 import { bar } from "./panels/bar.js";
 import { gamepadHelp, keyboardHelp } from "./panels/help.js";
@@ -11,6 +17,7 @@ import { share } from "./panels/share.js";
 import { speed } from "./panels/speed.js";
 import { status } from "./panels/status.js";
 import { steeringStick, throttleStick } from "./panels/sticks.js";
+import { tabs } from "./panels/tabs.js";
 import { trim } from "./panels/trim.js";
 import { unpaired } from "./panels/unpaired.js";
 import { world } from "./panels/world.js";
@@ -22,13 +29,15 @@ import { world } from "./panels/world.js";
  * @property {(seconds: number) => void} [animate] Runs on every frame, given the time since the last.
  */
 /** @typedef {{car: Car, driver: Driver}} Context */
+/** @typedef {Record<string, ((context: Context) => Panel)[]>} Slots */
 
-/** @type {Record<string, ((context: Context) => Panel)[]>} */
-const slots = {
+/** @type {Slots} */
+const driving = {
   bar: [bar],
   status: [status],
   stage: [world, laps, speed],
-  drawer: [trim, share, keyboardHelp, gamepadHelp],
+  drawer: [tabs],
+  drive: [trim, share, keyboardHelp, gamepadHelp],
   actions: [actions],
   steer: [steeringStick],
   throttle: [throttleStick],
@@ -41,7 +50,8 @@ const SLOW_FRAME_MS = 40;
 
 const car = new Car();
 const context = { car, driver: new Driver(car) };
-const panels = Object.entries(slots).flatMap(([slot, makers]) => {
+const slots = [driving, sensors, pilots, line, mapping, setup, doctor].flatMap((feature) => Object.entries(feature));
+const panels = slots.flatMap(([slot, makers]) => {
   const made = makers.map((make) => make(context));
   find(document, `[data-slot="${slot}"]`).append(...made.map((panel) => panel.element));
   return made;

@@ -86,6 +86,8 @@ async function started(t, car) {
 
 export const startSim = (t, ...flags) => started(t, new Car("sim.local", ["sim", ...flags]));
 
+export const startBus = (t, permit) => started(t, new Car("127.0.0.1", ["run", "--permit", permit]));
+
 /** Starts `carctl drive` on ordinary files that stand in for the kernel's PWM. */
 export function startRealCar(t) {
   const folder = scratchFolder();

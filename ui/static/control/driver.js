@@ -115,7 +115,7 @@ export class Driver {
     // The gate arms only once it has seen the throttle at rest, so a free seat gets commands too.
     if (!state || document.hidden || !(this.seated || this.seatIsFree)) return;
     // A brake must not hide a held throttle from a gate that is deciding whether to arm.
-    const command = state.status === "disarmed" ? this.input : toCommand(this.input, this.#car.speed);
+    const command = state.status === "disarmed" ? this.input : toCommand(this.input);
     this.#car.link.send("drive.manual", { tick: state.tick, ...command });
   }
 }

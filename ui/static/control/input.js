@@ -21,9 +21,6 @@ import { clamp } from "../maths.js";
 /** @type {Readonly<Input>} */
 export const REST = Object.freeze({ throttle: 0, steer: 0, brake: 0 });
 
-/** m/s: clear of a wheel sensor's noise. */
-const ROLLING = 0.2;
-
 /**
  * Adds up several devices, so that one can steer while another gives throttle.
  * @param {Input[]} inputs
@@ -36,12 +33,11 @@ export function combine(inputs) {
 }
 
 /**
- * Turns input into a command: pulling back brakes a car that rolls forward, and reverses any other.
+ * Turns input into a command. Pulling back stays a request to reverse, which the car begins by braking:
+ * a stick passes through neutral on its way, and after neutral most ESCs ignore a plain brake.
  * @param {Input} input
- * @param {number} speed m/s
  * @returns {Input}
  */
-export function toCommand({ throttle, steer, brake }, speed = 0) {
-  const braking = Math.max(brake, speed > ROLLING ? -throttle : 0);
-  return { throttle: braking > 0 ? 0 : throttle, steer, brake: braking };
+export function toCommand({ throttle, steer, brake }) {
+  return { throttle: brake > 0 ? 0 : throttle, steer, brake };
 }
