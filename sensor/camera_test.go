@@ -63,8 +63,8 @@ func TestACamerasBacklogIsDropped(t *testing.T) {
 	a, b := picture(t, 1), picture(t, 2)
 	var stream cameraStream
 	for _, step := range []struct {
-		arrivedMS, handledMS time.Duration
-		data, want           []byte
+		arrived, handled time.Duration // ms
+		data, want       []byte
 	}{
 		{50, 50, a, a},
 		{150, 150, slices.Concat(a, b), b},
@@ -73,8 +73,8 @@ func TestACamerasBacklogIsDropped(t *testing.T) {
 		{1040, 1040, b, b},
 		{1090, 2000, a, nil}, // the loop stalled
 	} {
-		at := step.arrivedMS * time.Millisecond
-		frame, fresh := stream.feed(step.handledMS*time.Millisecond, []arrival[[]byte]{{at, step.data}})
+		at := step.arrived * time.Millisecond
+		frame, fresh := stream.feed(step.handled*time.Millisecond, []arrival[[]byte]{{at, step.data}})
 		if fresh != (step.want != nil) || fresh && (!bytes.Equal(frame.JPEG, step.want) || frame.Tick.Time() != at-CaptureDelay) {
 			t.Errorf("at %v: fresh %v, tick %v", at, fresh, frame.Tick)
 		}

@@ -17,7 +17,7 @@ type cameraTwin struct {
 
 	due  time.Duration
 	busy bool
-	hung bool // for good: only opening the camera again cures it
+	hung bool // once it has taken a picture, only opening it again cures this
 }
 
 func newCameraTwin(c sensor.CameraConfig, r *renderer, to sensor.Sink[[]byte]) *cameraTwin {
@@ -25,7 +25,7 @@ func newCameraTwin(c sensor.CameraConfig, r *renderer, to sensor.Sink[[]byte]) *
 }
 
 func (t *cameraTwin) step(m *moment) {
-	if t.hung = t.hung || droppedOut(m.Faults, topic.Camera); t.hung || t.busy || m.elapsed < t.due {
+	if t.hung = t.hung && t.due > 0 || droppedOut(m.Faults, topic.Camera); t.hung || t.busy || m.elapsed < t.due {
 		return
 	}
 	t.busy, t.due = true, max(t.due, m.elapsed-Step)+t.period

@@ -74,6 +74,7 @@ func spoilLink(b *bus.Bus, f topic.Faults) (mend func()) {
 		if f.LinkLoss {
 			return errLinkLost
 		}
+		d.Delay = seconds(f.DelayMS / 1000)
 		return nil
 	})
 }

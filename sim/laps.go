@@ -11,6 +11,7 @@ import (
 type lapTimer struct {
 	centre              *grid.Path
 	place, progress     float64
+	lapStart            float64 // the progress at which this lap began
 	started             bool
 	count               int
 	current, last, best time.Duration
@@ -31,7 +32,11 @@ func (l *lapTimer) step(at grid.Point, moving bool) {
 	l.progress += l.centre.Between(l.place, place)
 	l.place = place
 	l.current += Step
-	if l.progress >= float64(l.count+1)*l.centre.Length() {
+	switch length := l.centre.Length(); {
+	case l.progress < l.lapStart-length: // whole laps the wrong way need not be made up
+		l.lapStart -= length
+	case l.progress >= l.lapStart+length:
+		l.lapStart += length
 		l.count++
 		l.last, l.current = l.current, 0
 		if l.best == 0 || l.last < l.best {

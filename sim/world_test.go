@@ -174,6 +174,12 @@ func TestEveryTrackCanBeLappedAndOnlyForwardLapsCount(t *testing.T) {
 		if w.Truth().Laps != 0 || w.Progress() > -length {
 			t.Errorf("%s backwards: %+v after %v m", name, w.Truth(), w.Progress())
 		}
+		for w.Reset(); w.Progress() < 0.1; {
+			follow(w, 1, 0.2)
+		}
+		if w.Truth().Laps != 1 {
+			t.Errorf("%s, a whole lap after turning round: %+v", name, w.Truth())
+		}
 	}
 }
 
