@@ -22,12 +22,19 @@ type Calibration struct {
 	Compliance float64
 }
 
+// RearLoad returns the weight on the rear tyres while a car accelerates, against 1
+// at a steady speed. The front tyres lose what the rear gain. The centre of gravity
+// is taken to be a little over a fifth of the wheelbase high.
+func RearLoad(accel float64) float64 { return 1 + min(max(0.045*accel, -0.4), 0.4) }
+
 // reckoning is the car's motion by odometry alone, in a frame that drifts.
 type reckoning struct {
 	tick           topic.Tick
 	pose           grid.Pose
 	speed, yawRate float64
-	sideways       float64 // m/s², which builds up some time after the car turns
+	accel          float64 // m/s², smoothed
+	// sideways is the m/s² that the rear tyres bear for their load. It builds up some time after the car turns.
+	sideways float64
 	slip           float64 // rad from the heading to the direction of travel
 	// swept is sideways summed over distance: the drift for each unit of Compliance.
 	swept float64
@@ -60,8 +67,11 @@ func (o *odometer) advance(from reckoning, tick topic.Tick, speed, yawRate float
 	seconds := min(tick-from.tick, maxCoast).Time().Seconds()
 	meanSpeed, meanRate := (from.speed+speed)/2, (from.yawRate+yawRate)/2
 	to := reckoning{tick: tick, speed: speed, yawRate: yawRate}
-	lag := max(c.Compliance*math.Abs(meanSpeed), 1e-3)
-	to.sideways = from.sideways + (meanSpeed*meanRate-from.sideways)*-math.Expm1(-seconds/lag)
+	const smoothing = 0.08 // s
+	to.accel = (from.accel*smoothing + speed - from.speed) / (smoothing + seconds)
+	load := RearLoad(to.accel)
+	lag := max(c.Compliance/load*math.Abs(meanSpeed), 1e-3)
+	to.sideways = from.sideways + (meanSpeed*meanRate/load-from.sideways)*-math.Expm1(-seconds/lag)
 	const crawl = 0.3 // m/s, under which the direction of travel is mostly noise
 	to.slip = math.Atan(o.wheelbase/2*yawRate*speed/max(speed*speed, crawl*crawl)) - c.Compliance*to.sideways
 	distance, turn := meanSpeed*seconds, meanRate*seconds

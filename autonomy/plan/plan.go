@@ -13,8 +13,8 @@ import (
 
 // The values of [Options] that are left at zero.
 const (
-	DefaultMargin = 0.2
-	DefaultGrip   = 0.8
+	DefaultMargin = 0.22
+	DefaultGrip   = 0.78
 )
 
 // maxLength, in metres, bounds the time that planning takes.

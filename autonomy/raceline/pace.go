@@ -37,13 +37,20 @@ func (o outlook) allowed(r *route, at float64) float64 {
 	return min(speed, math.Sqrt(2*stopShare*o.limits.Braking*max(o.stop-at, 0)))
 }
 
-// update moves the speed on by a step of some seconds, for a car at a measured speed.
-func (p *pace) update(o outlook, r *route, measured, seconds float64) {
-	const slack = 1.0 // m/s by which the request may lead a car that cannot keep up
+// update moves the speed on by a step of some seconds, for a car at a measured
+// speed that is being steered round a curvature.
+func (p *pace) update(o outlook, r *route, measured, curvature, seconds float64) {
+	const (
+		slack   = 1.0 // m/s by which the request may differ from a car that cannot keep up
+		hardest = 0.3 // more than the planned braking, when the car is too fast
+		// A car that runs wide is steered tighter than the line. It slows down
+		// once that needs this much less speed than it has.
+		runningWide = 1.1
+	)
 	from := min(max(p.speed+p.accel*seconds, measured-slack, 0), max(measured, 0)+slack)
-	const hardest = 1.3 // of the planned braking, when the car is too fast
-	p.speed = max(min(from, o.allowed(r, 0)), from-(hardest-1)*o.limits.Braking*seconds)
+	gripping := runningWide * o.limits.CornerSpeed(curvature)
+	p.speed = max(min(from, o.allowed(r, 0), gripping), from-hardest*o.limits.Braking*seconds)
 	step := max(seconds, 0.04)
 	most := o.limits.Accel * max(o.limits.Spare(p.speed, r.ahead(0).Curvature), 0.1)
-	p.accel = min(max((o.allowed(r, p.speed*step)-p.speed)/step, -o.limits.Braking), most)
+	p.accel = min(max((min(o.allowed(r, p.speed*step), gripping)-p.speed)/step, -o.limits.Braking), most)
 }

@@ -24,8 +24,8 @@ func init() {
 		Params: []autonomy.Param{
 			{Name: "grip", Help: "Share of the car's grip to use", Min: 0.1, Max: 1, Default: plan.DefaultGrip},
 			{Name: "margin", Help: "Gap to keep between the body and the walls", Unit: "m", Min: 0.05, Max: 1, Default: plan.DefaultMargin},
-			{Name: "response", Help: "How quickly to steer back to the line; lower it if the car weaves", Unit: "1/s", Min: 1, Max: 8, Default: 3.5},
-			{Name: "delay", Help: "Time from a scan until the wheels have turned; raise it if the car turns in late", Unit: "s", Min: 0, Max: 0.25, Default: 0.06},
+			{Name: "response", Help: "How quickly to steer back to the line; lower it if the car weaves", Unit: "1/s", Min: 1, Max: 8, Default: 4.5},
+			{Name: "delay", Help: "Time from a scan until the wheels have turned; raise it if the car turns in late", Unit: "s", Min: 0, Max: 0.25, Default: 0.035},
 			{Name: "passing", Help: "Speed beside an obstacle; 0 stops for it instead", Unit: "m/s", Min: 0, Max: 8, Default: 1.5},
 		},
 		New: newPilot,
@@ -59,7 +59,7 @@ func newPilot(setup autonomy.Setup) (autonomy.Pilot, error) {
 		circuit:  circuit,
 		filter:   localise.New(tables, grid.Pose{}, localise.Options{Wheelbase: setup.Chassis.Wheelbase, Seed: setup.Rand.Uint64()}),
 		around:   surroundings{field: tables.Field, car: setup.Chassis},
-		steering: steering{car: setup.Chassis},
+		steering: steering{car: setup.Chassis, understeer: usualUndersteer},
 	}, nil
 }
 
@@ -73,7 +73,7 @@ func (p *pilot) Drive(in autonomy.Input) (autonomy.Command, error) {
 		return autonomy.Command{}, err
 	}
 	outlook := p.lookAhead(in, car)
-	p.pace.update(outlook, &p.route, car.Speed, in.Seconds)
+	p.pace.update(outlook, &p.route, car.Speed, p.steering.curvature, in.Seconds)
 	if outlook.stop < stride && !in.Moving() && !car.Doubtful() {
 		return autonomy.Command{}, errBlocked
 	}
