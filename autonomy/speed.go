@@ -2,9 +2,7 @@ package autonomy
 
 import (
 	"math"
-	"time"
 
-	"github.com/carctl/carctl/sensor/motion"
 	"github.com/carctl/carctl/topic"
 )
 
@@ -15,10 +13,6 @@ const (
 	stoppedSpeed = 0.2 // m/s
 	// governedBraking is how much sooner a governed motor loses speed than it gains it.
 	governedBraking = 4
-	// A brake-then-reverse ESC brakes only straight from a forward run, and the
-	// motor worker ends that brake after a second.
-	forwardRun   = 120 * time.Millisecond
-	longestBrake = 900 * time.Millisecond
 )
 
 // controller turns m/s and radians into throttle, brake and steer.
@@ -26,21 +20,20 @@ type controller struct {
 	chassis topic.Chassis
 	trim    float64 // how much faster than the curve says it must ask, as a share
 	braking bool
-	since   time.Duration // of the forward run or the brake
-	last    time.Duration
 }
 
-// command takes the car's limit, of which the result's throttle is a share, and the m/s allowed.
-func (c *controller) command(want Command, tick topic.Tick, m motion.Motion, limit, maxSpeed float64) topic.Command {
+// command takes the car's limit, of which the result's throttle is a share. It leaves the tick unset.
+func (c *controller) command(want Command, in Input, limit float64, canBrake bool) topic.Command {
+	maxSpeed := in.MaxSpeed
 	if math.Abs(want.Speed) > maxSpeed {
 		want.Speed, want.Acceleration = math.Copysign(maxSpeed, want.Speed), 0
 	}
-	out := topic.Command{Tick: tick, Steer: clamp(-want.Steer/c.chassis.MaxSteer, 1)}
+	out := topic.Command{Steer: clamp(-want.Steer/c.chassis.MaxSteer, 1)}
 	var ask float64
 	if c.chassis.Governed {
 		ask = want.Speed + max(want.Acceleration, want.Acceleration/governedBraking)*c.chassis.Lag
 	} else {
-		ask, out.Brake = c.openLoop(want, tick.Time(), m, maxSpeed)
+		ask, out.Brake = c.openLoop(want, in, canBrake)
 	}
 	if ask*want.Speed > 0 && limit > 0 {
 		out.Throttle = clamp(c.chassis.ThrottleFor(clamp(ask, maxSpeed))/limit, 1)
@@ -50,11 +43,9 @@ func (c *controller) command(want Command, tick topic.Tick, m motion.Motion, lim
 
 // openLoop returns the speed to ask of the curve, or a brake. While the car is
 // meant to roll it never gives neutral, after which an ESC could not brake.
-func (c *controller) openLoop(want Command, now time.Duration, m motion.Motion, maxSpeed float64) (ask, brake float64) {
-	seconds := min(now-c.last, 100*time.Millisecond).Seconds()
-	c.last = now
+func (c *controller) openLoop(want Command, in Input, canBrake bool) (ask, brake float64) {
+	m, seconds := in.Motion, min(in.Seconds, 0.1)
 	if want.Speed <= 0 {
-		c.setBraking(true, now)
 		if m.Speed > stoppedSpeed {
 			return 0, 1
 		}
@@ -62,25 +53,20 @@ func (c *controller) openLoop(want Command, now time.Duration, m motion.Motion, 
 	}
 	chassis, short := &c.chassis, want.Speed-m.Speed
 	acceleration := want.Acceleration + speedGain*short
-	if held := now - c.since; c.braking {
-		c.setBraking(acceleration < -chassis.Coasting && held < longestBrake, now)
-	} else {
-		c.setBraking(acceleration < -chassis.Coasting-chassis.Braking/4 && short < 0 && held >= forwardRun, now)
-	}
+	// A brake that has begun lasts for as long as it helps, since there may be no other.
+	tooFast := acceleration < -chassis.Coasting && (c.braking || short < 0 && acceleration < -chassis.Coasting-chassis.Braking/4)
+	c.braking = tooFast && canBrake
 	if c.braking {
 		return 0, min(max((-acceleration-chassis.Coasting)/max(chassis.Braking-chassis.Coasting, 0.1), 0.05), 1)
 	}
-	ask = max(want.Speed*(1+c.trim)+chassis.Lag*(acceleration-short/chassis.Lag), want.Speed/2)
-	if m.Measured && m.Moving() && ask < maxSpeed && math.Abs(short) < want.Speed/2 {
+	ask = max(want.Speed*(1+c.trim)+chassis.Lag*(acceleration-short/chassis.Lag), want.Speed/2, min(chassis.ReadyingSpeed(), m.Speed, want.Speed))
+	if tooFast && m.Speed > chassis.ReadyingSpeed() {
+		return max(ask, chassis.ReadyingSpeed()), 0 // earns the next brake
+	}
+	if m.Measured && m.Moving() && ask < in.MaxSpeed && math.Abs(short) < want.Speed/2 {
 		c.trim = clamp(c.trim+trimRate*seconds*short/want.Speed, maxTrim)
 	}
 	return ask, 0
-}
-
-func (c *controller) setBraking(braking bool, now time.Duration) {
-	if braking != c.braking {
-		c.braking, c.since = braking, now
-	}
 }
 
 func clamp(value, size float64) float64 { return min(max(value, -size), size) }

@@ -85,7 +85,7 @@ func (v *Verticle) says(what string) string { return "the " + v.Definition.Name 
 func (v *Verticle) follow(m bus.Message[topic.State]) {
 	was := v.engaged()
 	if v.state = m.Body; v.engaged() != was {
-		v.controller = controller{chassis: v.Chassis, trim: v.controller.trim, since: v.c.Now()}
+		v.controller = controller{chassis: v.Chassis, trim: v.controller.trim}
 		v.lost, v.followUntil = nil, v.c.Now()+settleTime
 		v.review()
 	}
@@ -144,7 +144,8 @@ func (v *Verticle) step(tick topic.Tick) {
 	}
 	v.review()
 	if in.Engaged {
-		command := v.controller.command(want, v.senses.stalest(tick), in.Motion, v.state.Limit, in.MaxSpeed)
+		command := v.controller.command(want, in, v.state.Limit, v.senses.tracker.CanBrake(v.c.Now()))
+		command.Tick = v.senses.stalest(tick)
 		_ = topic.DrivePilot.Send(v.c, command) // the gate takes silence for a fault
 		v.publishIntent(tick, want.Path)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/carctl/carctl/autonomy"
 	_ "github.com/carctl/carctl/autonomy/gap"      // registers itself
+	_ "github.com/carctl/carctl/autonomy/line"     // likewise
 	_ "github.com/carctl/carctl/autonomy/raceline" // likewise
 	"github.com/carctl/carctl/gpio"
 	"github.com/carctl/carctl/motor"
@@ -94,6 +95,7 @@ func (c Config) drivenChassis() topic.Chassis {
 	if !chassis.Governed && (kind == motor.ESCForward || kind == motor.ESCDirect && !c.Sensors.Has(topic.Encoder)) {
 		chassis.Braking = chassis.Coasting
 	}
+	chassis.BrakeFrom = c.Throttle.BrakeFrom()
 	return chassis
 }
 

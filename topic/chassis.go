@@ -24,6 +24,9 @@ type Chassis struct {
 	// Governed is for a motor controller that holds the speed it is asked for,
 	// and brakes by itself to reach it.
 	Governed bool `json:"governed" toml:"governed,omitempty"`
+	// BrakeFrom follows from [throttle]. If it is not 0, the ESC brakes only
+	// straight from a run at this share of the motor's range, or more.
+	BrakeFrom float64 `json:"brake_from" toml:"-"`
 }
 
 // WithDefaults fills what is unset with cautious figures for a 1/10 car.
@@ -39,6 +42,9 @@ func (c Chassis) SpeedAt(throttle float64) float64 { return c.alongCurve(throttl
 
 // ThrottleFor is the inverse of [Chassis.SpeedAt].
 func (c Chassis) ThrottleFor(speed float64) float64 { return c.alongCurve(speed, 1, 0) }
+
+// ReadyingSpeed returns the least m/s to ask of the motor so that the ESC will brake afterwards.
+func (c Chassis) ReadyingSpeed() float64 { return c.SpeedAt(1.05 * c.BrakeFrom) }
 
 // alongCurve reads one column of the curve from the other. Past its last
 // point, speed grows in proportion to throttle. Reverse mirrors forward.

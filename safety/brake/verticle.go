@@ -61,7 +61,11 @@ func (v *Verticle) Start(c *runtime.Context) error {
 		v.see(&v.intent, m.Body.Tick, points)
 	})
 	topic.SensorScan.Subscribe(c, func(m bus.Message[topic.Scan]) {
-		v.see(&v.lidar, m.Body.Tick, v.cloud.Points(m.Body, v.tracker.Motion, v.Chassis))
+		points := v.cloud.Points(m.Body, v.tracker.Motion, v.Chassis)
+		if len(points) > 2 {
+			points = append(points, points[:2]...) // in a full turn, the last points are next to the first
+		}
+		v.see(&v.lidar, m.Body.Tick, points)
 		v.decide()
 	})
 	topic.SensorRange.Subscribe(c, func(m bus.Message[topic.Range]) {
@@ -101,8 +105,9 @@ func (v *Verticle) now(s *sight, life time.Duration) []grid.Point {
 func (v *Verticle) decide() {
 	v.tracker.Advance(v.c.Now())
 	s := situation{
-		seen:  [][]grid.Point{v.now(&v.lidar, sightLife), v.now(&v.sonar, sightLife)},
-		speed: v.tracker.Speed, top: v.Chassis.SpeedAt(v.state.Limit), wheels: v.wheels, usual: v.usual,
+		seen:   [][]grid.Point{v.now(&v.lidar, sightLife), v.now(&v.sonar, sightLife)},
+		Motion: v.tracker.Motion, throttle: v.state.Throttle, canBrake: v.tracker.CanBrake(v.c.Now()),
+		top: v.Chassis.SpeedAt(v.state.Limit), wheels: v.wheels, usual: v.usual,
 	}
 	if v.state.Mode != topic.Manual {
 		s.intent = v.now(&v.intent, intentLife)

@@ -14,9 +14,10 @@ const (
 	// odometryLife is how long a measurement is believed: three readings at 20 Hz.
 	odometryLife = 150 * time.Millisecond
 	// longestStep keeps the estimate stable, and its cost bounded, after a stall.
-	longestStep  = 100 * time.Millisecond
-	longestBrake = time.Second
-	restSpeed    = 0.22 // m/s: over four times the noise of an encoder
+	longestStep = 100 * time.Millisecond
+	// An ESC's forward run and its brake, a little within the bounds that the motor worker keeps.
+	forwardRun, longestBrake = 110 * time.Millisecond, 950 * time.Millisecond
+	restSpeed                = 0.22 // m/s: over four times the noise of an encoder
 )
 
 // Motion is how the car moves at one moment.
@@ -54,19 +55,29 @@ type Tracker struct {
 	pose       grid.Pose
 	out        topic.Output
 	measuredAt time.Duration
+	runSince   time.Duration // of the throttle that readies an ESC's brake
 	brakeUntil time.Duration
 }
 
 // Output takes the gate's output.
 func (t *Tracker) Output(now time.Duration, out topic.Output) {
 	t.Advance(now)
-	// The worst case is an ESC that brakes only straight from throttle, and not for long.
-	if t.out.Throttle > 0 {
+	if out.Brake > 0 && t.out.Brake == 0 && t.CanBrake(now) {
 		t.brakeUntil = now + longestBrake
-	} else if t.out.Brake == 0 {
+	} else if out.Brake == 0 {
 		t.brakeUntil = 0
 	}
+	if t.out.Throttle < t.Chassis.BrakeFrom {
+		t.runSince = now
+	}
 	t.out = out
+}
+
+// CanBrake reports whether a brake would slow the car now. A brake-then-reverse
+// ESC gives one for each forward run, for a short while, and none after neutral.
+func (t *Tracker) CanBrake(now time.Duration) bool {
+	from := t.Chassis.BrakeFrom
+	return from == 0 || now < t.brakeUntil || t.out.Throttle >= from && now-t.runSince >= forwardRun
 }
 
 // Odometry takes a measurement.
@@ -104,7 +115,7 @@ func (t *Tracker) estimate(now time.Duration, seconds float64) {
 	if !out.Live(now) {
 		out.Throttle, out.Brake = 0, 0
 	}
-	if now >= t.brakeUntil {
+	if !t.CanBrake(now) {
 		out.Brake = 0
 	}
 	target := c.SpeedAt(out.Throttle)

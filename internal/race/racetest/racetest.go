@@ -45,7 +45,7 @@ func Car(t testing.TB, name string) sim.Car {
 
 // Seat is a driver, who answers every state with Stick.
 type Seat struct {
-	*bus.Endpoint
+	bus.Party
 	World  *sim.World
 	Stick  topic.Command
 	State  topic.State            // the latest
@@ -60,7 +60,7 @@ func Sit(t testing.TB, world *sim.World, changes ...func(*car.Options)) *Seat {
 	t.Helper()
 	rt := runtime.New(runtime.Options{Lockstep: true, Seed: 1, Log: slog.New(slog.DiscardHandler)})
 	t.Cleanup(func() { _ = rt.Close() })
-	s := &Seat{Endpoint: rt.Bus().Endpoint(bus.EndpointOptions{Name: "test"}), World: world, Pilots: map[string]topic.Pilot{}, t: t, rt: rt}
+	s := &Seat{Party: rt.Bus().Endpoint(bus.EndpointOptions{Name: "test"}), World: world, Pilots: map[string]topic.Pilot{}, t: t, rt: rt}
 	topic.PilotStatus.Subscribe(s, func(m bus.Message[topic.Pilot]) { s.Pilots[m.Body.Name] = m.Body })
 	topic.CarState.Subscribe(s, func(m bus.Message[topic.State]) {
 		s.State, s.Stick.Tick = m.Body, m.Body.Tick
@@ -89,6 +89,12 @@ func Sit(t testing.TB, world *sim.World, changes ...func(*car.Options)) *Seat {
 func With(pilot autonomy.Definition) func(*car.Options) {
 	return func(o *car.Options) { o.Piloting.Pilots = append(o.Piloting.Pilots, pilot) }
 }
+
+// Now returns the time on the car's clock.
+func (s *Seat) Now() time.Duration { return s.rt.Now() }
+
+// Consumers lists the addresses in use.
+func (s *Seat) Consumers() []bus.AddressStats { return s.rt.Bus().Stats() }
 
 // Wait lets time pass.
 func (s *Seat) Wait(d time.Duration) { s.rt.Advance(d) }
