@@ -2,6 +2,7 @@ package bus
 
 import (
 	"cmp"
+	"container/list"
 	"slices"
 	"sync/atomic"
 
@@ -49,8 +50,7 @@ func (t Topic[T]) register(e *Endpoint, handler func(Message[T]), tap bool, opti
 		})
 	}
 	e.bus.change(t.address, func(r *route) {
-		box.route = r
-		r.members = append(r.members, box)
+		box.route, box.place = r, r.members.PushBack(box)
 	})
 	e.own(box)
 	return Consumer[T]{box}
@@ -67,6 +67,7 @@ type member interface {
 type registration struct {
 	endpoint  *Endpoint
 	route     *route
+	place     *list.Element // among the route's members
 	tap       bool
 	localOnly bool
 	released  atomic.Bool
@@ -124,7 +125,7 @@ func (b *mailbox[T]) queuesOf(members []member) any {
 	queues := make([]*loop.Queue[Message[T]], len(members))
 	for i, m := range members {
 		box, same := m.(*mailbox[T])
-		if !same || box.queue == nil || box.tap || box.localOnly || box.remote() {
+		if !same || box.queue == nil || box.localOnly || box.remote() {
 			return nil
 		}
 		queues[i] = box.queue
@@ -137,10 +138,7 @@ func (b *mailbox[T]) release() {
 	if b.released.Swap(true) {
 		return
 	}
-	b.endpoint.bus.change(b.route.address, func(r *route) {
-		i := slices.Index(r.members, member(b))
-		r.members = slices.Delete(r.members, i, i+1)
-	})
+	b.endpoint.bus.change(b.route.address, func(r *route) { r.members.Remove(b.place) })
 	if b.queue != nil {
 		b.queue.Close()
 	}

@@ -1,12 +1,15 @@
 package bus
 
-import "sync/atomic"
+import (
+	"container/list"
+	"sync/atomic"
+)
 
 // route is who listens to an address. The bus's mutex guards members and owner.
 type route struct {
 	bus     *Bus
 	address string
-	members []member
+	members list.List // of member, oldest first
 	owner   *Endpoint
 	current atomic.Pointer[view]
 	sends   atomic.Uint32
@@ -56,15 +59,15 @@ func (b *Bus) view(address string) *view {
 		return v
 	}
 	v := &view{bus: b, route: r, owner: r.owner}
-	for _, m := range r.members {
-		if m.consumer().tap {
+	for e := r.members.Front(); e != nil; e = e.Next() {
+		if m := e.Value.(member); m.consumer().tap {
 			v.taps = append(v.taps, m)
 		} else {
 			v.consumers = append(v.consumers, m)
 		}
 	}
-	if len(r.members) > 0 {
-		v.queues = r.members[0].queuesOf(r.members)
+	if len(v.consumers) > 0 && len(v.taps) == 0 {
+		v.queues = v.consumers[0].queuesOf(v.consumers)
 	}
 	r.current.Store(v)
 	return v
@@ -84,7 +87,7 @@ func (b *Bus) change(address string, edit func(*route)) *route {
 	if v := r.current.Swap(nil); v != nil {
 		v.stale.Store(true)
 	}
-	if _, keep := declared.Load(address); !keep && len(r.members) == 0 && r.owner == nil {
+	if _, keep := declared.Load(address); !keep && r.members.Len() == 0 && r.owner == nil {
 		b.routes.Delete(address)
 	}
 	return r

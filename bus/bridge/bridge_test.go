@@ -32,14 +32,14 @@ var (
 )
 
 type rig struct {
-	t      *testing.T
+	t      testing.TB
 	bus    *bus.Bus
 	bridge *bridge.Bridge
 	local  *bus.Endpoint
 	url    string
 }
 
-func newRig(t *testing.T, o bridge.Options) *rig {
+func newRig(t testing.TB, o bridge.Options) *rig {
 	b := bus.New(bus.Options{})
 	br, err := bridge.New(b, o)
 	if err != nil {
