@@ -17,7 +17,7 @@ func mapping(o Options) (feature, error) {
 	}
 	return feature{
 		parts:    []part{{runtime.Spec{Name: "mapping", Worker: true}, v}},
-		inbound:  permits(topic.MapStart, topic.MapFinish, topic.MapCancel, topic.MapList, topic.MapChoose, topic.MapView),
+		inbound:  permits(topic.MapStart, topic.MapFinish, topic.MapCancel, topic.MapList, topic.MapChoose, topic.MapPlace, topic.MapView),
 		outbound: permits(topic.MapStatus, topic.MapPose),
 	}, nil
 }

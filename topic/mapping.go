@@ -18,6 +18,8 @@ var (
 	MapList = bus.NewTopic[Empty]("map.list", bus.Mailbox(64))
 	// MapChoose gives the pilots a saved map. An empty name is the map that the car started with.
 	MapChoose = bus.NewTopic[MapName]("map.choose", bus.Mailbox(16))
+	// MapPlace tells the pilots roughly where the car is on the map in use.
+	MapPlace = bus.NewTopic[Pose]("map.place", bus.Mailbox(16))
 	// MapView answers with a [MapPicture] of the map being made, or else of the one in use.
 	MapView = bus.NewTopic[Empty]("map.view", bus.Mailbox(64))
 )
@@ -31,6 +33,7 @@ type Maps struct {
 	HasMap    bool    `json:"has_map"`   // the pilots have a map
 	Using     string  `json:"using"`     // its name, as in MapChoose
 	Given     bool    `json:"given"`     // the car started with a map, as a simulated one does
+	Pose      *Pose   `json:"pose"`      // where the car was last put or found on the map in use; nil if nobody knows
 	Picture   int     `json:"picture"`   // changes when MapView has something new
 }
 
@@ -46,7 +49,7 @@ type MapNames struct {
 
 // MapPicture is a map to look at. Without one, it is empty.
 type MapPicture struct {
-	// PNG is at most 1024 pixels each way: walls are black, floor is white, and the rest is clear.
+	// PNG is at most 1024 pixels each way: walls are light, floor is dark, and the rest is clear.
 	PNG        []byte  `json:"png"`
 	Origin     Pose    `json:"origin"`     // of the bottom-left corner
 	Resolution float64 `json:"resolution"` // m per pixel

@@ -184,7 +184,7 @@ func (l *lap) save(course autonomy.Course, preface string, noCircuit error) {
 		} else {
 			course.Start, l.handedOver = new(l.mapper.Pose()), v.c.Now()
 			v.use(name, course)
-			v.stopMaking(fmt.Sprintf("%s. The pilots now have its circuit of %.0f m.", note, course.Centre.Length()))
+			v.stopMaking(fmt.Sprintf("%s. Choose the raceline pilot to race its %.0f m.", note, course.Centre.Length()))
 		}
 		v.publishStatus()
 	})

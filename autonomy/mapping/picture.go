@@ -20,6 +20,9 @@ const (
 	maxViewers              = 64 // waiting for one picture
 )
 
+// The page's colours, which saves a phone from tinting each picture.
+var floorColour, wallColour = color.RGBA{0x2f, 0x36, 0x43, 0xff}, color.RGBA{0xb4, 0xbf, 0xd0, 0xff}
+
 // easel draws a picture only when someone asks for it, and then once for everyone.
 type easel struct {
 	number  int // of the subject
@@ -73,7 +76,7 @@ func pictureOf(m *grid.Map, path []grid.Pose) (topic.MapPicture, error) {
 	width, height := m.Size()
 	shrink := (max(width, height) + pictureSide - 1) / pictureSide
 	columns, rows := (width+shrink-1)/shrink, (height+shrink-1)/shrink
-	colours := color.Palette{grid.Unknown: color.Transparent, grid.Free: color.White, grid.Occupied: color.Black}
+	colours := color.Palette{grid.Unknown: color.Transparent, grid.Free: floorColour, grid.Occupied: wallColour}
 	picture := image.NewPaletted(image.Rect(0, 0, columns, rows), colours)
 	for y := range height {
 		row := picture.Pix[(rows-1-y/shrink)*picture.Stride:]

@@ -48,7 +48,8 @@ func TestMapALapThenRaceOnIt(t *testing.T) {
 		}
 		mustAsk[topic.Maps](r, topic.MapChoose, topic.MapName{Name: "map 1"})
 		at := motion.Between(origin, start)
-		r.must(topic.PilotHint.Publish(r.page, topic.Pose{X: at.X + 0.2, Y: at.Y - 0.2, Yaw: at.Yaw + 0.15}))
+		refuses(r, func() (topic.Maps, error) { return ask[topic.Maps](r, topic.MapPlace, topic.Pose{X: 500}) }, "not on the map's floor")
+		mustAsk[topic.Maps](r, topic.MapPlace, topic.Pose{X: at.X + 0.2, Y: at.Y - 0.2, Yaw: at.Yaw + 0.15})
 		r.flyingLap()
 	})
 }

@@ -46,8 +46,10 @@ func (v *Verticle) Start(c *runtime.Context) error {
 	topic.MapFinish.Subscribe(c, func(m bus.Message[topic.Empty]) { conclude(v, m, v.finishEarly()) })
 	topic.MapCancel.Subscribe(c, func(m bus.Message[topic.Empty]) { conclude(v, m, v.cancel()) })
 	topic.MapChoose.Subscribe(c, v.choose)
+	topic.MapPlace.Subscribe(c, func(m bus.Message[topic.Pose]) { conclude(v, m, v.place(m.Body)) })
 	topic.MapList.Subscribe(c, v.list)
 	topic.MapView.Subscribe(c, func(m bus.Message[topic.Empty]) { v.easel.view(c, m) })
+	topic.PilotPose.Tap(c, func(m bus.Message[topic.Estimate]) { v.status.Pose = new(m.Body.Pose) })
 	c.Every(time.Second, func() {
 		if v.lap != nil {
 			v.lap.review()
@@ -169,9 +171,25 @@ func (v *Verticle) choose(m bus.Message[topic.MapName]) {
 	})
 }
 
+func (v *Verticle) place(at topic.Pose) error {
+	if err := v.busy(); err != nil {
+		return err
+	}
+	if v.using == nil {
+		return errors.New("there is no map in use; make one, or choose one")
+	}
+	if !v.using.IsFree(grid.Point{X: at.X, Y: at.Y}) {
+		return errors.New("that is not on the map's floor; zoom in, and try again")
+	}
+	v.endLap()
+	v.status.Pose = &at
+	return topic.PilotHint.Publish(v.c, at)
+}
+
 func (v *Verticle) use(name string, course autonomy.Course) {
 	_ = autonomy.NewCourse.Publish(v.c, course, bus.LocalOnly()) // it keeps the latest
 	v.using, v.status.Using, v.status.HasMap = course.Map, name, course.Map != nil
+	v.status.Pose = nil
 	v.showMapInUse()
 }
 

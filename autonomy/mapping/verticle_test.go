@@ -147,7 +147,7 @@ func TestPictureOfALargeMapIsBoundedAndKeepsThinWalls(t *testing.T) {
 	if size.X != 1000 || view.Origin != (topic.Pose{X: -3, Yaw: 0.5}) || view.Resolution*float64(size.X) < 149.9 {
 		t.Errorf("%v pixels of %v m, at %v", size, view.Resolution, view.Origin)
 	}
-	if red, _, _, alpha := picture.At(33, size.Y-1-33).RGBA(); red != 0 || alpha == 0 {
-		t.Error("a wall of one cell is not black")
+	if red, _, _, alpha := picture.At(33, size.Y-1-33).RGBA(); red < 0x8000 || alpha == 0 {
+		t.Error("a wall of one cell is not drawn")
 	}
 }

@@ -1,4 +1,5 @@
 /** @import { Slots } from "../../main.js" */
+import { mapPanel } from "./panel.js";
 
 /** @type {Slots} */
-export const mapping = {};
+export const mapping = { map: [mapPanel] };
