@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/carctl/carctl/internal/grid"
@@ -78,9 +79,26 @@ func (t *Track) describe(chassis topic.Chassis) topic.Track {
 		CarLength: chassis.Length, CarWidth: chassis.Width,
 	}
 	for _, outline := range t.Map.Outlines(start.Point) {
-		d.Walls = append(d.Walls, forPage(outline...))
+		d.Walls = append(d.Walls, forPage(smooth(outline, t.Map.Resolution())...))
 	}
 	return d
+}
+
+// smooth irons the grid's steps out of a closed outline. No point moves by as
+// much as a cell, so real corners stay.
+func smooth(outline []grid.Point, cell float64) []grid.Point {
+	const passes, mostPerPass = 4, 0.15
+	for range passes {
+		before := slices.Clone(outline)
+		for i, p := range before {
+			a, b := before[(i+len(before)-1)%len(before)], before[(i+1)%len(before)]
+			toA, toB := p.Sub(a).Norm(), p.Sub(b).Norm()
+			if pull := a.Lerp(b, toA/(toA+toB)).Sub(p); pull.Norm() > 0 {
+				outline[i] = p.Add(pull.Scale(min(0.5, mostPerPass*cell/pull.Norm())))
+			}
+		}
+	}
+	return outline
 }
 
 // forPage rounds to millimetres, which makes the JSON a third of the size.

@@ -88,7 +88,9 @@ func (v *Verticle) catchUp() {
 func (v *Verticle) publish(tick topic.Tick) {
 	w := v.World
 	if w.elapsed%topic.Period == 0 {
-		_ = topic.SimTruth.Publish(v.c, w.Truth())
+		truth := w.Truth()
+		truth.Tick = tick
+		_ = topic.SimTruth.Publish(v.c, truth)
 	}
 	if v.Devices != nil {
 		v.Devices.step(&v.moment)

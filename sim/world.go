@@ -112,7 +112,7 @@ func (w *World) Elapsed() time.Duration { return w.elapsed }
 // Progress returns the metres gained along the centre line since the car was placed.
 func (w *World) Progress() float64 { return w.laps.progress }
 
-// Truth returns the world as [topic.SimTruth] carries it.
+// Truth returns the world as [topic.SimTruth] carries it, but for the tick.
 func (w *World) Truth() topic.Truth {
 	m := &w.motion
 	return topic.Truth{

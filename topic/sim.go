@@ -44,6 +44,7 @@ func (f Faults) Validate() error {
 
 // Truth is the simulated car's exact state.
 type Truth struct {
+	Tick        Tick    `json:"tick"`
 	X           float64 `json:"x"`           // m, of the centre of gravity
 	Y           float64 `json:"y"`           // m
 	Yaw         float64 `json:"yaw"`         // rad

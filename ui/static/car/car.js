@@ -1,4 +1,4 @@
-/** @import { Info, Odometry, Scan, State, Track, Truth } from "./messages.js" */
+/** @import { Battery, Board, Info, Odometry, Range, Scan, Sensors, State, Track, Truth } from "./messages.js" */
 import { Link } from "./link.js";
 import { Pairing } from "./pairing.js";
 
@@ -58,6 +58,14 @@ export class Car extends EventTarget {
   odometry = new Latest(this.link, "sensor.odometry");
   /** @type {Latest<Scan>} */
   scan = new Latest(this.bulk, "sensor.scan");
+  /** @type {Latest<Range>} */
+  sonar = new Latest(this.link, "sensor.range");
+  /** @type {Latest<Battery>} */
+  battery = new Latest(this.link, "sensor.battery");
+  /** @type {Latest<Board>} */
+  board = new Latest(this.link, "sensor.board");
+  /** @type {Latest<Sensors>} */
+  sensors = new Latest(this.link, "sensor.status");
 
   /** @type {Info | undefined} */
   info;
@@ -69,6 +77,11 @@ export class Car extends EventTarget {
   /** Measured speed in m/s, if the car has a way to know it. */
   get speed() {
     return (this.odometry.fresh ?? this.truth.fresh)?.speed;
+  }
+
+  /** @param {string} sensor As its table in car.toml is named. */
+  has(sensor) {
+    return this.sensors.last?.sensors.some((state) => state.sensor === sensor) ?? false;
   }
 
   /** Why the last request failed, for a few seconds. */

@@ -13,11 +13,28 @@
  * @property {number} driver
  * @property {string} blocked
  * @property {string} warning
+ * @property {number} pilot_speed
+ * @property {boolean} steering_only
  */
 
 /** @typedef {{name: string, simulated: boolean, trim_us: number}} Info */
 /** @typedef {{tick: number, speed: number, yaw_rate: number}} Odometry */
-/** @typedef {{tick: number, angle_min: number, angle_step: number, max_range: number, ranges: number[]}} Scan */
+/** @typedef {{tick: number, x: number, y: number}} Sensed When a reading was taken, and where on the car. */
+/** @typedef {Sensed & {angle_min: number, angle_step: number, max_range: number, ranges: number[]}} Scan */
+/** @typedef {Sensed & {yaw: number, spread: number, max_range: number, range: number}} Range */
+/** @typedef {{volts: number, amps: number, low_volts: number}} Battery */
+/** @typedef {{celsius: number, under_voltage: boolean, sags: number}} Board */
+
+/**
+ * @typedef {object} SensorState
+ * @property {string} sensor
+ * @property {string} model
+ * @property {"starting" | "working" | "idle" | "failed"} condition
+ * @property {string} problem
+ * @property {string} reading
+ */
+
+/** @typedef {{sensors: SensorState[], lacks: {name: string, reason: string}[]}} Sensors */
 
 /**
  * @typedef {object} Truth
