@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	farthestJoin = 3.0  // m from the line
+	farthestJoin = 6.0  // m from the line
 	widestJoin   = 1.35 // rad from its direction
 	// A car this near to its route, and this well aligned, can simply follow it.
 	nearMetres, nearRadians = 0.15, 0.25
@@ -54,7 +54,8 @@ func (s surroundings) join(lines []*plan.Line, car grid.Pose, speed float64) (ro
 		return route{}, errWrongWay
 	}
 	slices.SortFunc(passages, func(a, b passage) int { return cmp.Compare(a.distance+2*a.turn, b.distance+2*b.turn) })
-	for _, p := range passages {
+	const tries = 3
+	for _, p := range passages[:min(len(passages), tries)] {
 		if way, ok := s.best(p.route, car, speed, ramps(0)); ok {
 			return way, nil
 		}
@@ -78,8 +79,8 @@ func (r *route) holds(car grid.Pose, metres, radians float64) bool {
 // ramps are the swerves that go to an offset and straight back.
 func ramps(offset float64) []swerve {
 	var swerves []swerve
-	for _, length := range [...]float64{0.8, 1.2, 1.8, 2.6, 3.6, 5, 7, 10} {
-		s := swerve{offset: offset, out: length}
+	for _, length := range [...]float64{0.8, 1.2, 1.8, 2.6, 3.6, 5, 7, 10, 14} {
+		s := swerve{offset: offset, out: length, brisk: length < 3}
 		if offset != 0 {
 			s.back = easyLength(offset)
 		}

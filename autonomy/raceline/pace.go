@@ -1,17 +1,13 @@
 package raceline
 
-import (
-	"math"
-
-	"github.com/carctl/carctl/autonomy/plan"
-)
+import "math"
 
 // pace is the speed that the pilot asks for. It changes no faster than the tyres allow.
 type pace struct{ speed, accel float64 }
 
 // outlook is what limits the speed along a route.
 type outlook struct {
-	limits  plan.Limits
+	*surroundings
 	reach   float64 // m to look ahead
 	stop    float64 // m to where the car must be at rest
 	passing float64 // m/s beside an obstacle
@@ -24,10 +20,7 @@ func (o outlook) allowed(r *route, at float64) float64 {
 	for i := int(o.reach / stride); i >= 0; i-- {
 		distance := at + float64(i)*stride
 		p := r.ahead(distance)
-		speed = min(speed, o.limits.CornerSpeed(p.Curvature))
-		if r.passing(distance) {
-			speed = min(speed, o.passing)
-		}
+		speed = min(speed, o.limits.CornerSpeed(p.Curvature), o.careful(p.Pose, o.passing))
 		if i > 0 {
 			speed = o.limits.Entry(speed, p.Curvature, stride*p.stretch)
 		}

@@ -122,7 +122,7 @@ func (p *pilot) keepRoute(in autonomy.Input, car localise.Estimate) (err error) 
 	if p.circuit.retune(in.Params) {
 		p.route = route{}
 	}
-	p.around.limits = p.circuit.limits
+	p.around.limits, p.around.margin = p.circuit.limits, in.Params["margin"]
 	p.around.limits.Speed = min(p.around.limits.Speed, in.MaxSpeed)
 	if p.route.line != nil {
 		if p.route.follow(car.Point, in.Moved.Norm()); p.route.holds(course(car), strayMetres, strayRadians) {
@@ -147,8 +147,8 @@ func course(car localise.Estimate) grid.Pose {
 // lookAhead swerves round what is in the way, or else plans to stop short of it.
 func (p *pilot) lookAhead(in autonomy.Input, car localise.Estimate) outlook {
 	// Stopping this far short leaves room to steer round after all.
-	standoff := 3 * p.around.car.Wheelbase
-	o := outlook{limits: p.around.limits, stop: math.Inf(1), passing: in.Params["passing"]}
+	standoff := 4 * p.around.car.Wheelbase
+	o := outlook{surroundings: &p.around, stop: math.Inf(1), passing: in.Params["passing"]}
 	o.reach = 4 + car.Speed*car.Speed/o.limits.Braking
 	if car.Doubtful() {
 		o.stop = 0

@@ -18,6 +18,8 @@ type swerve struct {
 	slope         float64 // how that offset was changing, for each metre of line
 	offset        float64
 	out, by, back float64 // m of line for each of the three parts
+	// brisk gets out in less room, but the wheels must jump at the end of it.
+	brisk bool
 }
 
 func (s swerve) length() float64 { return s.out + s.by + s.back }
@@ -28,8 +30,10 @@ func (s swerve) at(gone float64) float64 {
 	case s.out == 0 || gone >= s.length():
 		return 0
 	case gone < s.out:
-		// It may start to turn at once, but ends with no slope or bend left.
 		u, gap := gone/s.out, s.from-s.offset
+		if s.brisk {
+			return s.offset + (1-u)*(1-u)*(gap+(2*gap+s.slope*s.out)*u)
+		}
 		return s.offset + (1-u)*(1-u)*(1-u)*(gap+(3*gap+s.slope*s.out)*u)
 	case gone < s.out+s.by:
 		return s.offset
@@ -78,12 +82,6 @@ func (r *route) follow(car grid.Point, moved float64) {
 	if r.place = place; r.gone >= r.swerve.length() {
 		r.swerve = swerve{}
 	}
-}
-
-// passing reports whether the route is beside an obstacle, some way ahead.
-func (r *route) passing(distance float64) bool {
-	gone := r.gone + distance
-	return r.swerve.by > 0 && gone >= r.swerve.out && gone <= r.swerve.out+r.swerve.by
 }
 
 // leaving returns the route with a swerve that starts from a pose.

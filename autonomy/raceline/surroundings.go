@@ -1,7 +1,9 @@
 package raceline
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/carctl/carctl/autonomy/plan"
 	"github.com/carctl/carctl/internal/grid"
@@ -13,6 +15,7 @@ const (
 	// A way round must leave passingGap, so that noise does not block it again.
 	blockingGap, passingGap = 0.07, 0.13
 	wallGap                 = 0.04 // the least that a swerve leaves to a wall
+	besideGap               = 0.4  // nearer than this, an obstacle is passed slowly
 	easyGap                 = 0.25 // more room than this is no better
 )
 
@@ -21,7 +24,10 @@ type surroundings struct {
 	field     *grid.Field
 	car       topic.Chassis
 	limits    plan.Limits
+	margin    float64 // that the line keeps from the walls, where it can
 	obstacles []grid.Point
+	// standing are those obstacles that are too far from any wall to be an error of the map.
+	standing []grid.Point
 }
 
 // notice keeps the points of a scan that the map does not explain. The farther a
@@ -48,6 +54,9 @@ func (s *surroundings) notice(points []grid.Point, car grid.Pose, reach float64)
 		}
 		last = p
 	}
+	s.standing = slices.DeleteFunc(append(s.standing[:0], s.obstacles...), func(p grid.Point) bool {
+		return s.field.Clearance(p) < 2*offWall+perMetre*p.Sub(car.Point).Norm()
+	})
 }
 
 // gap returns the distance from the body to a point in the car's frame.
@@ -55,13 +64,27 @@ func (s *surroundings) gap(local grid.Point) float64 {
 	return grid.Point{X: max(math.Abs(local.X)-s.car.Length/2, 0), Y: max(math.Abs(local.Y)-s.car.Width/2, 0)}.Norm()
 }
 
-// obstacleGap returns the distance from the body, at a pose, to the nearest obstacle.
-func (s *surroundings) obstacleGap(at grid.Pose) float64 {
+// gapTo returns the distance from the body, at a pose, to the nearest of some points.
+func (s *surroundings) gapTo(points []grid.Point, at grid.Pose) float64 {
 	least, ahead := math.Inf(1), grid.Direction(at.Yaw)
-	for _, p := range s.obstacles {
+	for _, p := range points {
 		least = min(least, s.gap(p.Sub(at.Point).Unrotate(ahead)))
 	}
 	return least
+}
+
+// careful returns the most speed that is wise at a pose: passing, if it is beside
+// an obstacle, and less than the full speed if it is squeezed by a wall.
+func (s *surroundings) careful(at grid.Pose, passing float64) float64 {
+	const crawl, perMetre = 1, 25
+	speed := math.Inf(1)
+	if room := plan.Room(s.field, s.car, at); room < 0.75*s.margin {
+		speed = crawl + perMetre*max(room, 0)
+	}
+	if s.gapTo(s.standing, at) < besideGap {
+		speed = min(speed, cmp.Or(passing, crawl))
+	}
+	return speed
 }
 
 // blockage returns the first stretch of a route, within reach, on which the car
@@ -71,7 +94,7 @@ func (s *surroundings) blockage(r *route, reach float64) (from, to float64, bloc
 		return 0, 0, false
 	}
 	for distance := stride; distance < reach && (!blocked || distance < to+s.car.Length); distance += stride {
-		if s.obstacleGap(r.ahead(distance).Pose) < blockingGap {
+		if s.gapTo(s.obstacles, r.ahead(distance).Pose) < blockingGap {
 			if to = distance; !blocked {
 				from, blocked = distance, true
 			}
@@ -85,9 +108,9 @@ func (s surroundings) goRound(r route, car grid.Pose, speed, from, to float64) (
 	return s.best(r, car, speed, sidesteps(func(offset float64) []swerve {
 		var swerves []swerve
 		// The offset is all but reached well before the end of the way out.
-		for _, out := range [...]float64{from / 2, from, from + s.car.Length} {
+		for _, out := range [...]float64{from / 2, from, from + s.car.Length/2, from + s.car.Length} {
 			for _, back := range [...]float64{easyLength(offset), easyLength(offset) * 0.6} {
-				swerves = append(swerves, swerve{offset: offset, out: out, by: max(to-out, stride), back: back})
+				swerves = append(swerves, swerve{offset: offset, out: out, by: max(to-out, stride), back: back, brisk: out < 3})
 			}
 		}
 		return swerves
@@ -126,7 +149,7 @@ func (s *surroundings) cost(r *route, speed, span, bound float64) float64 {
 			return math.Inf(1)
 		}
 		// Another obstacle may block the way back. That is for the next swerve.
-		if gap := s.obstacleGap(p.Pose); r.swerve.by > 0 && distance < r.swerve.out+r.swerve.by+s.car.Length/2 {
+		if gap := s.gapTo(s.obstacles, p.Pose); r.swerve.by > 0 && distance < r.swerve.out+r.swerve.by+s.car.Length/2 {
 			if gap < passingGap {
 				return math.Inf(1)
 			}

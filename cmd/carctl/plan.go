@@ -10,16 +10,17 @@ import (
 	"strings"
 
 	"github.com/carctl/carctl/autonomy/plan"
+	"github.com/carctl/carctl/car"
 	"github.com/carctl/carctl/sim"
 )
 
 type planCommand struct {
 	Map     string  `arg:"" optional:"" name:"track" help:"A ROS map's YAML file, or a built-in track."`
-	Track   string  `placeholder:"T" help:"The same, as race takes it."`
-	Car     string  `default:"hobby" placeholder:"C" help:"hobby, f1tenth or a car.toml."`
+	Track   string  `placeholder:"TRACK" help:"The same, as race takes it."`
+	Car     string  `default:"hobby" placeholder:"CAR" help:"hobby (the default), f1tenth, or a car.toml."`
 	Out     string  `placeholder:"FILE.csv" help:"Where to write the line; the picture goes beside it. Default: NAME_plan.csv."`
-	Grip    float64 `default:"0.8" help:"Share of the car's grip to use."`
-	Margin  float64 `default:"0.2" help:"Metres to keep between the body and the walls."`
+	Grip    float64 `placeholder:"SHARE" help:"Share of the car's grip to use. Default: as the raceline pilot."`
+	Margin  float64 `placeholder:"M" help:"Gap to keep between the body and the walls. Default: as the raceline pilot."`
 	Speed   float64 `placeholder:"M/S" help:"The most speed to plan for. Default: the car's top speed."`
 	Reverse bool    `help:"Go round the other way."`
 }
@@ -28,9 +29,9 @@ func (p planCommand) Validate() error {
 	switch {
 	case (p.Map == "") == (p.Track == ""):
 		return errors.New("name one track: a ROS map's YAML file, or one of " + strings.Join(sim.TrackNames(), ", "))
-	case !(p.Grip > 0 && p.Grip <= 1):
+	case !(p.Grip >= 0 && p.Grip <= 1):
 		return errors.New("--grip must be above 0 and at most 1")
-	case !(p.Margin > 0 && p.Margin <= 5):
+	case !(p.Margin >= 0 && p.Margin <= 5):
 		return errors.New("--margin must be above 0 and at most 5 m")
 	case !(p.Speed >= 0):
 		return errors.New("--speed must be above 0")
@@ -41,7 +42,7 @@ func (p planCommand) Validate() error {
 }
 
 func (p planCommand) Run() error {
-	car, err := sim.CarNamed(p.Car)
+	hardware, pilots, err := car.SimulatedCar(p.Car)
 	if err != nil {
 		return err
 	}
@@ -53,7 +54,9 @@ func (p planCommand) Run() error {
 	if p.Reverse {
 		centre = centre.Reversed()
 	}
-	line, err := plan.New(track.Field, centre, car.Chassis, plan.Options{Margin: p.Margin, Grip: p.Grip, Speed: p.Speed})
+	tuned := pilots["raceline"]
+	options := plan.Options{Margin: cmp.Or(p.Margin, tuned["margin"]), Grip: cmp.Or(p.Grip, tuned["grip"]), Speed: p.Speed}
+	line, err := plan.New(track.Field, centre, hardware.Chassis, options)
 	if err != nil {
 		return err
 	}
