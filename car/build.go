@@ -41,6 +41,8 @@ type feature struct {
 	routes            map[string]http.Handler
 }
 
+var features = []func(Options) (feature, error){driving, sensing, piloting, mapping}
+
 func (f *feature) add(other feature) {
 	f.parts = append(f.parts, other.parts...)
 	f.inbound, f.outbound = append(f.inbound, other.inbound...), append(f.outbound, other.outbound...)
@@ -60,7 +62,7 @@ func (b build) body(o Options, outputs gpio.Board) (*body, error) {
 	if b.restricted() {
 		whole.parts = append(whole.parts, part{runtime.Spec{Name: "readiness"}, runtime.Func(b.reportReadiness)})
 	}
-	for _, makeFeature := range []func(Options) (feature, error){driving, sensing, piloting, mapping} {
+	for _, makeFeature := range features {
 		f, err := makeFeature(o)
 		if err != nil {
 			return nil, err

@@ -60,7 +60,7 @@ func Replace(path string, text []byte) error {
 func rewrite(path string, change change, keepPrevious bool) (Config, error) {
 	editing.Lock()
 	defer editing.Unlock()
-	text, err := readText(path)
+	text, err := ReadText(path)
 	text, c, err := change.apply(path, text, err)
 	if err != nil {
 		return Config{}, err

@@ -27,7 +27,7 @@ var ErrNoConfig = errors.New("this car has no settings yet")
 
 // Load reads a car.toml. An error in it starts with the file's name and line.
 func Load(path string) (Config, error) {
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return Config{}, err
 	}
@@ -38,7 +38,7 @@ func Load(path string) (Config, error) {
 // Beside a problem it returns the names that the car answers to: those that can
 // be made out, or else the one given.
 func LoadOrExplain(path, name string) (c Config, problem error) {
-	text, problem := readText(path)
+	text, problem := ReadText(path)
 	if errors.Is(problem, fs.ErrNotExist) {
 		problem = fmt.Errorf("%w (%s does not exist): calibrate it in its page, or with `carctl calibrate`", ErrNoConfig, path)
 	} else if problem == nil {
@@ -76,7 +76,8 @@ func Parse(name string, text []byte) (Config, error) {
 	return c, nil
 }
 
-func readText(path string) ([]byte, error) {
+// ReadText reads a file of settings as UTF-8, however an editor has saved it.
+func ReadText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -84,7 +85,7 @@ func readText(path string) ([]byte, error) {
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxConfigBytes+1))
 	if len(text) > MaxConfigBytes {
-		return nil, fmt.Errorf("%s is over %d KiB, so it is no car.toml", path, MaxConfigBytes>>10)
+		return nil, fmt.Errorf("%s is over %d KiB, so it is no car's settings", path, MaxConfigBytes>>10)
 	}
 	return text, err
 }

@@ -29,7 +29,7 @@ func (s *store) preview(change change) (Config, error) {
 	if s.path == "" {
 		text, err = toml.Marshal(s.kept)
 	} else {
-		text, err = readText(s.path)
+		text, err = ReadText(s.path)
 	}
 	_, config, err := change.apply(cmp.Or(s.path, fileName), text, err)
 	return config, err

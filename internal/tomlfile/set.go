@@ -90,11 +90,15 @@ func (d *Document) appendTable(table string) []byte {
 
 // remove takes out each line of a key or table, with the comment that ends it.
 func (d *Document) remove(key string) ([]byte, error) {
-	i := slices.IndexFunc(d.entries, func(e entry) bool { return e.within(key) })
-	if i < 0 {
-		return d.text, nil
+	for _, e := range slices.Backward(d.entries) { // a header goes last, so that its keys never fall to another
+		if e.within(key) {
+			return Set(d.without(e), key, nil)
+		}
 	}
-	e := d.entries[i]
+	return d.text, nil
+}
+
+func (d *Document) without(e entry) []byte {
 	from, to := e.keyStart, e.end
 	if !d.isInline(e) {
 		from, to = bytes.LastIndexByte(d.text[:from], '\n')+1, d.lineEnd(to)
@@ -104,7 +108,7 @@ func (d *Document) remove(key string) ([]byte, error) {
 	} else {
 		from = len(bytes.TrimRight(d.text[:from], " \t,"))
 	}
-	return Set(d.splice(from, to, ""), key, nil)
+	return d.splice(from, to, "")
 }
 
 func (d *Document) isInline(e entry) bool {
