@@ -13,8 +13,8 @@ const (
 	headingOver   = 0.2 // m of a chain that give it a direction
 	// A chain may miss its direction by wobble, and by bend for each metre further.
 	wobble, bend = 0.05, 0.45
-	// strayCost is the marks that a chain forfeits for each metre from where the line should be.
-	strayCost = 15
+	// strayCost is the support that a chain forfeits for each metre from where the line should be.
+	strayCost = 10
 )
 
 // bestChain joins marks, which are in order of their rows, into lines, and returns the likeliest, or nil.
@@ -29,14 +29,36 @@ func bestChain(marks []mark, gap float64, before []grid.Point) (best []mark) {
 		for i := first; i >= 0; i = follower(marks, i, chain, gap) {
 			chain, used[i] = append(chain, marks[i]), true
 		}
-		if len(chain) < fewestMarks || chain[len(chain)-1].Sub(m.Point).Norm() < shortestLine {
+		if len(chain) < fewestMarks || chain[len(chain)-1].Sub(m.Point).Norm() < shortestLine || upright(chain) && unexpected(m.Point, before) {
 			continue
 		}
-		if score := float64(len(chain)) - strayCost*stray(m.Point, before); score > bestScore {
+		if score := support(chain) - strayCost*stray(m.Point, before); score > bestScore {
 			best, bestScore = chain, score
 		}
 	}
 	return best
+}
+
+// upright reports a chain that rises straight up the picture from well inside
+// it, as a cone or a leg does, and also a dash that points at the camera.
+func upright(chain []mark) bool {
+	foot, top := chain[0].shown, chain[len(chain)-1].shown
+	return foot[1] < 0.6 && math.Abs(top[0]-foot[0]) < 0.2*(foot[1]-top[1])
+}
+
+// unexpected reports a place that is neither in the car's way nor on the line as it was.
+func unexpected(p grid.Point, before []grid.Point) bool {
+	const near = 0.15 // m
+	return math.Abs(p.Y) > near && stray(p, before) > near
+}
+
+// support counts near marks for most. Something that stands on the floor, such
+// as a cone, gives many marks, but they seem to lie far away.
+func support(chain []mark) (sum float64) {
+	for _, m := range chain {
+		sum += 1 / max(m.Dot(m.Point), 0.25)
+	}
+	return sum
 }
 
 // follower returns the mark that best carries on a chain that ends at the last one, or -1.

@@ -84,6 +84,7 @@ func TestFindsTheLine(t *testing.T) {
 		"solid":                {paint: yellow, floor: concrete, painted: solid},
 		"dashed":               {paint: yellow, floor: concrete, painted: dashed},
 		"dashed, in shadows":   {paint: yellow, floor: concrete, painted: dashed, light: dappled},
+		"starting in a gap":    {paint: yellow, floor: concrete, painted: func(p grid.Point) bool { return solid(p) && p.X > 0.5 }},
 		"at dusk":              {paint: yellow, floor: concrete, painted: solid, light: dusk},
 		"overexposed":          {paint: yellow, floor: concrete, painted: solid, light: glare},
 		"beside another":       {paint: yellow, floor: concrete, painted: besideAnother},
@@ -102,7 +103,7 @@ func TestFindsTheLine(t *testing.T) {
 				t.Errorf("it is seen only from %.2f to %.2f m", near, far)
 			}
 			for _, m := range marks {
-				if math.Abs(m.Y-bending(m.X)) > 0.04 {
+				if math.Abs(m.Y-bending(m.X)) > 0.02+0.025*m.X { // JPEG shares a colour between two rows, which far away are far apart
 					t.Errorf("%v is not on the line", m.Point)
 				}
 			}

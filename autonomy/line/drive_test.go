@@ -2,15 +2,22 @@ package line_test
 
 import (
 	"bytes"
+	"errors"
 	"image"
 	"image/jpeg"
+	"maps"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"github.com/carctl/carctl/autonomy"
 	"github.com/carctl/carctl/bus"
+	"github.com/carctl/carctl/car"
 	"github.com/carctl/carctl/internal/grid"
 	"github.com/carctl/carctl/internal/race"
 	"github.com/carctl/carctl/internal/race/racetest"
@@ -32,9 +39,9 @@ func linePilot(t *testing.T) autonomy.Definition {
 
 // cameraCar has no sensor but a camera with the default mounting and lens.
 func cameraCar(t *testing.T) sim.Car {
-	car := racetest.Car(t, "hobby")
-	car.Name, car.Sensors = "camera", sensor.Config{Camera: &sensor.CameraConfig{Model: sensor.PiCamera}}
-	return car
+	hardware := racetest.Car(t, "hobby")
+	hardware.Name, hardware.Sensors = "camera", sensor.Config{Camera: &sensor.CameraConfig{Model: sensor.PiCamera}}
+	return hardware
 }
 
 // underWay returns a car that is following the hall's line at over 3 m/s.
@@ -51,13 +58,13 @@ func TestLapsTheTightestTrack(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, car := range []sim.Car{racetest.Car(t, "hobby"), cameraCar(t)} {
-		result, err := race.Race(t.Context(), race.Options{Track: track, Car: car, Pilot: linePilot(t), Runs: 1})
+	for _, hardware := range []sim.Car{racetest.Car(t, "hobby"), cameraCar(t)} {
+		result, err := race.Race(t.Context(), race.Options{Track: track, Car: hardware, Pilot: linePilot(t), Runs: 1})
 		if err != nil {
 			t.Fatal(err)
 		}
 		if run := result.Runs[0]; !run.Finished || track.Centre.Length()/run.LapSeconds < 2.5 {
-			t.Errorf("the %s car should lap at over 2.5 m/s: %+v", car.Name, run)
+			t.Errorf("the %s car should lap at over 2.5 m/s: %+v", hardware.Name, run)
 		}
 	}
 }
@@ -155,5 +162,21 @@ func TestThePreviewFollowsTheColourAndEndsWhenNobodyWatches(t *testing.T) {
 	s.Wait(5 * time.Second)
 	if age := s.Now() - seen.Tick.Time(); age < 2*time.Second {
 		t.Errorf("the last sighting is only %v old", age)
+	}
+}
+
+func TestAPickedColourIsKeptInTheCarsFile(t *testing.T) {
+	hardware, path := cameraCar(t), filepath.Join(t.TempDir(), "car.toml")
+	text, err := toml.Marshal(car.Config{Name: "buggy", Steering: hardware.Steering, Throttle: hardware.Throttle})
+	if err = errors.Join(err, os.WriteFile(path, text, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	s := racetest.Sit(t, sim.NewWorld(hardware, racetest.Hall()), racetest.With(linePilot(t)), func(o *car.Options) { o.Path = path })
+	blue := map[string]float64{"red": 40, "green": 90, "blue": 190}
+	if _, err := racetest.Ask[topic.Pilot](s, topic.PilotTune("line"), topic.Tuning{Values: blue, Save: true}); err != nil {
+		t.Fatal(err)
+	}
+	if kept, err := car.Load(path); err != nil || !maps.Equal(kept.Pilots["line"], blue) {
+		t.Errorf("got %v, %v", kept.Pilots, err)
 	}
 }

@@ -44,11 +44,11 @@ func readTub(t testing.TB) (records []tubRecord) {
 }
 
 // The driver keeps to the lane on the right of the dashes, which the pilot would
-// leave to get onto them. So only the line's bend need agree with the steering.
+// leave to get onto them. So only the line's direction need agree with the steering.
 func TestFindsARealDashedLineOnAShinyFloor(t *testing.T) {
 	records := readTub(t)
 	var found int
-	var steers, steersWhenOnIt, bends agreement
+	var steers, leads agreement
 	p := &pilot{chassis: topic.Chassis{}.WithDefaults()}
 	for _, r := range records {
 		command, err := p.Drive(autonomy.Input{Frame: r.frame, Seconds: 0.05, Params: definition.Defaults()})
@@ -59,17 +59,11 @@ func TestFindsARealDashedLineOnAShinyFloor(t *testing.T) {
 			continue
 		}
 		steers.count(command.Steer, r.Angle)
-		if math.Abs(p.line[0].Y) < 0.15 {
-			steersWhenOnIt.count(command.Steer, r.Angle)
-		}
-		if near, middle, far := p.line[0], p.line[len(p.line)*2/3], p.line[len(p.line)-1]; far.Sub(near).Norm() > 1 {
-			bends.count(middle.Sub(near).Cross(far.Sub(middle)), r.Angle)
-		}
+		leads.count(p.line[len(p.line)-1].Y-p.line[0].Y, r.Angle)
 	}
-	t.Logf("found in %d of %d. Where the driver turns, the pilot does likewise in %v; with the line within 15 cm, in %v; a line over 1 m long bends that way in %v",
-		found, len(records), steers, steersWhenOnIt, bends)
-	if found < len(records)*85/100 || bends.alike <= bends.all*2/3 {
-		t.Error("want the line in 85% of the pictures, and bending the driver's way in two turns of three")
+	t.Logf("found in %d of %d. Where the driver turns, the line leads that way in %v, and the pilot steers that way in %v", found, len(records), leads, steers)
+	if found < len(records)*85/100 || leads.alike <= leads.all*2/3 {
+		t.Error("want the line in 85% of the pictures, and leading the driver's way in two turns of three")
 	}
 }
 
