@@ -17,6 +17,7 @@ type commands struct {
 	Drive driveCommand `cmd:"" help:"Run the real car, with its page."`
 	Run   runCommand   `cmd:"" help:"Run an event bus with no car."`
 	setupCommands
+	Doctor doctorCommand `cmd:"" help:"Check this car and its Pi, and say how to cure what is wrong."`
 	piCommands
 	racingCommands
 	Version versionCommand `cmd:"" help:"Show the version."`
