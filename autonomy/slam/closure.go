@@ -2,6 +2,7 @@ package slam
 
 import (
 	"math"
+	"slices"
 
 	"github.com/carctl/carctl/internal/grid"
 	"github.com/carctl/carctl/sensor/motion"
@@ -87,11 +88,15 @@ func (m *Mapper) recognise(old int) (edge, bool) {
 	if within.metres > sureDrift {
 		starts = append(starts, place.search(seen, guess, within, 5)...)
 	}
+	flat := slices.DeleteFunc(slices.Clone(seen), func(s spot) bool { return s.post })
 	var floor *grid.Map
 	var plausible []match
 	best := match{slides: true}
 	for _, start := range starts {
 		found := place.align(seen, start, trust(1, 0.5))
+		// Posts come in rows, such as cones or the joints of a barrier, and so do not tell places apart.
+		onWalls, _ := place.compare(flat, found.pose, spotError)
+		found.slides = found.slides || onWalls.slides
 		if found.share < 0.5 || !m.believable(old, guess, found) {
 			continue
 		}

@@ -91,6 +91,15 @@ func (p *predictor) error(step grid.Pose, from, to float64) (metres, radians flo
 	return 0.01 + 0.5*elapsed, 0.02 + 0.5*elapsed
 }
 
+// scaleError returns the standard deviation of a distance that no scan could check, as a
+// share of it. It is generous, since the errors of steps in a row do not cancel.
+func (p *predictor) scaleError(at float64) float64 {
+	if !p.isMeasured(at) {
+		return 0.6
+	}
+	return 0.05 + 0.15/(1+p.seen/5)
+}
+
 // learnVelocity takes the step that a scan showed.
 func (p *predictor) learnVelocity(step grid.Pose, elapsed float64) {
 	seen := steady(step, elapsed)

@@ -145,10 +145,7 @@ func (m *Mapper) track(seen cloud, now float64) {
 
 // extend adds the car's pose to the graph.
 func (m *Mapper) extend(seen cloud, found match, now float64) {
-	distance, unseenError := m.pose.Norm(), 0.6
-	if m.predictor.isMeasured(now) {
-		unseenError = 0.15
-	}
+	distance, unseenError := m.pose.Norm(), m.predictor.scaleError(now)
 	if !found.slides && m.predictor.hasOdometry(now) {
 		m.predictor.learnScale(distance, m.expected.Norm())
 	}

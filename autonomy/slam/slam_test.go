@@ -128,7 +128,7 @@ func TestLapsOfReferenceTracks(t *testing.T) {
 		track := loadTrack(t, shareddata.Path(t, "tracks/"+path+".yaml"))
 		t.Run(track.Name, func(t *testing.T) {
 			lap := lapOf(track)
-			lap.metres += 50 // as far as the first bend
+			lap.metres += min(track.Centre.Length()/5, 80) // as far as the first bend
 			o := mapDrive(t, lap.readings())
 			o.requireWithin(t, track.Centre.Length()/500)
 			o.requireCircuit(t)
