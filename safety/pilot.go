@@ -81,11 +81,13 @@ func (m *Machine) pilotRefusal() string {
 	return ""
 }
 
-// Mode hands the car to a pilot, or back to the driver. Asking again for the
-// engaged pilot changes its speed. The request must have passed its Validate.
+// Mode hands the car to a pilot, or back to the driver. The request must have passed its Validate.
 func (m *Machine) Mode(now time.Duration, who uint64, request topic.Mode) error {
 	m.Advance(now)
 	r, mode := m.run, request.Mode
+	if request.Adjust {
+		mode = m.State().Mode
+	}
 	p, offered := m.pilots[mode]
 	switch {
 	case r == nil || r.driver != who:

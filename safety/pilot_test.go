@@ -11,11 +11,16 @@ func TestTheDriverSetsAPilotsSpeedWhileItDrives(t *testing.T) {
 	b := piloted(t)
 	b.refused(b.Mode(b.now, spectator, topic.Mode{Mode: "test", Speed: new(0.1)}), safety.ErrNotDriver)
 	for _, speed := range []float64{0.4, 0, 1} {
-		b.ok(b.Mode(b.now, driver, topic.Mode{Mode: "test", Speed: &speed}))
+		b.ok(b.Mode(b.now, driver, topic.Mode{Adjust: true, Speed: &speed}))
 		b.expect(topic.Armed, 0.5*speed, "")
 		if s := b.State(); s.Mode != "test" || s.PilotSpeed != speed {
 			t.Errorf("at %v: %+v", speed, s)
 		}
+	}
+	b.half()
+	b.rest()
+	if b.ok(b.Mode(b.now, driver, topic.Mode{Adjust: true})); b.State().Mode != topic.Manual {
+		t.Error("a late adjustment undid the takeover")
 	}
 	if (topic.Mode{Mode: "test", Speed: new(1.1)}).Validate() == nil {
 		t.Error("a speed past the car's limit is valid")

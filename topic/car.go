@@ -70,6 +70,9 @@ type Mode struct {
 	Speed *float64 `json:"speed,omitempty"`
 	// SteeringOnly leaves the throttle and the brake to the driver.
 	SteeringOnly bool `json:"steering_only,omitempty"`
+	// Adjust takes the place of Mode. It changes the two settings of the engaged
+	// pilot, and cannot restart one that the driver has just taken over from.
+	Adjust bool `json:"adjust,omitempty"`
 }
 
 // Validate reports a speed that is out of range.

@@ -41,7 +41,12 @@ func (c Chassis) WithDefaults() Chassis {
 func (c Chassis) SpeedAt(throttle float64) float64 { return c.alongCurve(throttle, 0, 1) }
 
 // ThrottleFor is the inverse of [Chassis.SpeedAt].
-func (c Chassis) ThrottleFor(speed float64) float64 { return c.alongCurve(speed, 1, 0) }
+func (c Chassis) ThrottleFor(speed float64) float64 {
+	if speed == 0 {
+		return 0
+	}
+	return c.alongCurve(speed, 1, 0)
+}
 
 // ReadyingSpeed returns the least m/s to ask of the motor so that the ESC will brake afterwards.
 func (c Chassis) ReadyingSpeed() float64 { return c.SpeedAt(1.05 * c.BrakeFrom) }

@@ -28,6 +28,7 @@ func drive(ctx context.Context, o Options, number int) (run Run, err error) {
 	course := CourseOf(world, random)
 	if o.Prepare != nil {
 		o.Prepare(world, &course)
+		start, _ = centre.Project(world.Motion().Point)
 	}
 
 	rt := runtime.New(runtime.Options{Lockstep: true, Seed: random.Uint64(), Log: slog.Default().With("run", number+1)})
