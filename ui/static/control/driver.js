@@ -5,6 +5,8 @@ import { combine, REST, toCommand } from "./input.js";
 import { Keyboard } from "./keyboard.js";
 
 const HIDDEN = "the driver's page was hidden";
+/** An ESC brakes for a second at most. */
+const BRIEF_BRAKE_MS = 1000;
 
 /** This page's claim on the driver's seat, and the only sender of its commands. */
 export class Driver {
@@ -24,6 +26,7 @@ export class Driver {
   #overtaken;
   /** One command may go between two states, which keeps a busy finger to 100 messages a second. */
   #maySendEarly = false;
+  #brakeUntil = 0;
 
   /** @param {Car} car */
   constructor(car) {
@@ -65,6 +68,16 @@ export class Driver {
     this.#sources.push(source);
   }
 
+  /**
+   * Asks for a pilot, or changes how it drives.
+   * @param {string} action
+   * @param {object} mode
+   */
+  delegate(action, mode) {
+    this.#brakeUntil = 0; // A brake would take the car straight back.
+    return this.#car.ask(action, "car.mode", mode);
+  }
+
   async arm() {
     if (this.arming || !this.seatIsFree || document.hidden) return;
     this.arming = true;
@@ -97,6 +110,12 @@ export class Driver {
     else this.#clear();
   }
 
+  /** Brakes for a moment, or until the person gives throttle. Under a pilot, it takes over. */
+  brakeBriefly() {
+    this.#brakeUntil = performance.now() + BRIEF_BRAKE_MS;
+    this.#command();
+  }
+
   /** Sends a changed input without waiting for the next state. */
   changed() {
     if (!this.#maySendEarly) return;
@@ -111,6 +130,8 @@ export class Driver {
 
   #command() {
     this.input = combine(this.#sources.map((source) => source.read()));
+    if (this.input.throttle !== 0) this.#brakeUntil = 0;
+    if (performance.now() < this.#brakeUntil) this.input = { ...this.input, brake: 1 };
     const state = this.#car.state.fresh;
     // The gate arms only once it has seen the throttle at rest, so a free seat gets commands too.
     if (!state || document.hidden || !(this.seated || this.seatIsFree)) return;

@@ -38,10 +38,24 @@ function describe({ car, driver }) {
   const { reason, mode } = state;
   if (state.status === "disarmed") return { tone: "idle", headline: "Stopped", reason: reason || "Press Arm to drive" };
   if (state.status === "calibrating") return { tone: "wait", headline: "Calibrating", reason };
+  if (!driver.seated && mode !== "manual") {
+    return {
+      tone: "watch",
+      headline: `The ${mode} pilot is driving`,
+      reason: reason || "To take over, press Stop and then Arm",
+    };
+  }
   if (!driver.seated) {
     return { tone: "watch", headline: "Someone else is driving", reason: reason || "You can watch, and stop the car" };
   }
   if (state.status === "holding") return { tone: "wait", headline: "Holding", reason };
+  if (state.steering_only) {
+    return {
+      tone: "go",
+      headline: `The ${mode} pilot is steering`,
+      reason: reason || "The throttle is yours. Steer to take over",
+    };
+  }
   if (mode !== "manual") {
     return { tone: "go", headline: `The ${mode} pilot is driving`, reason: reason || "Move a control to take over" };
   }
@@ -64,6 +78,6 @@ function warnings({ car, driver }) {
  * Gives a phrase a capital and a full stop. A first word such as car.toml keeps its case.
  * @param {string} phrase
  */
-function sentence(phrase) {
+export function sentence(phrase) {
   return phrase.replace(/^[a-z](?=[a-z']*( |$))/, (first) => first.toUpperCase()).replace(/[^.!?…]$/, "$&.");
 }
