@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/carctl/carctl/car"
 	"github.com/carctl/carctl/gpio"
+	"github.com/carctl/carctl/internal/pi/doctor"
 	"github.com/carctl/carctl/node"
 	"github.com/carctl/carctl/runtime"
 	"github.com/carctl/carctl/safety/guard"
@@ -35,10 +37,10 @@ func (d driveCommand) Run(ctx context.Context) error {
 		var servicesErr error
 		err := serveCar(ctx, rt, o, d.Listen, func(n *node.Node) {
 			announce(n, onTerminal())
-			if servicesErr = startPiServices(rt); servicesErr != nil {
+			if servicesErr = errors.Join(startPiServices(rt), doctor.Deploy(rt, o.Path)); servicesErr != nil {
 				quit()
 			}
-		}, topic.PiRequests...)
+		}, append(slices.Clip(topic.PiRequests), topic.DoctorCheck.Address())...)
 		return cmp.Or(err, servicesErr)
 	})
 }

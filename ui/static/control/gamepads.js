@@ -1,21 +1,19 @@
 /** @import { Controls, Input } from "./input.js" */
-import { clamp, deadZone } from "../maths.js";
 import { combine, REST } from "./input.js";
+import { amounts, connectedPads, layoutOf } from "./layouts.js";
 
-// Positions in the W3C standard layout.
-const AXIS = { steer: 0, throttle: 3 };
-const BUTTON = { stop: 1, brake: 2, back: 6, forward: 7, arm: 9 };
+/** Some triggers read half way until they are first touched. */
+const PRESSED = 0.6;
 
-const STICK_ZONE = 0.12;
-const TRIGGER_ZONE = 0.05;
-
-/** Reads every gamepad that the browser knows the layout of. */
+/** Reads every gamepad whose layout is known to the browser, or has been bound by its owner. */
 export class Gamepads {
   /** Whether a pad is being ignored. In an unknown layout, a trigger at rest could read as full throttle. */
   unknownLayout = false;
+  /** While controls are being bound, no pad drives. */
+  binding = false;
 
   #controls;
-  /** @type {Map<number, {rested: boolean, pressed: boolean[]}>} */
+  /** @type {Map<number, {rested: boolean, arm: boolean, stop: boolean}>} */
   #pads = new Map();
   #input = REST;
 
@@ -31,8 +29,8 @@ export class Gamepads {
 
   /** Gamepads send no events as they move, so this must be called often. */
   poll() {
-    const all = [...(navigator.getGamepads?.() ?? [])].flatMap((pad) => (pad?.connected ? [pad] : []));
-    const usable = all.filter((pad) => pad.mapping === "standard");
+    const all = this.binding ? [] : connectedPads();
+    const usable = all.filter(layoutOf);
     this.unknownLayout = usable.length < all.length;
     for (const index of this.#pads.keys()) {
       if (!usable.some((pad) => pad.index === index)) this.#lose(index);
@@ -57,12 +55,13 @@ export class Gamepads {
 
   /** @param {Gamepad} pad */
   #pressButtons(pad) {
-    const pressed = pad.buttons.map((button) => button.pressed);
+    const amount = amounts(pad);
+    const [arm, stop] = [amount("arm") > PRESSED, amount("stop") > PRESSED];
     const known = this.#pads.get(pad.index);
-    this.#pads.set(pad.index, { rested: known?.rested ?? false, pressed });
-    if (pressed[BUTTON.stop]) {
-      if (!known?.pressed[BUTTON.stop]) this.#controls.stop();
-    } else if (pressed[BUTTON.arm] && known && !known.pressed[BUTTON.arm]) {
+    this.#pads.set(pad.index, { rested: known?.rested ?? false, arm, stop });
+    if (stop) {
+      if (!known?.stop) this.#controls.stop();
+    } else if (arm && known && !known.arm) {
       // The press that wakes a pad does not arm.
       this.#controls.arm();
     }
@@ -73,16 +72,10 @@ export class Gamepads {
    * @returns {Input}
    */
   #inputOnceRested(pad) {
-    /** @param {number} index */
-    const trigger = (index) => deadZone(pad.buttons[index]?.value ?? 0, TRIGGER_ZONE);
-    /** @param {number} index */
-    const stick = (index) => deadZone(pad.axes[index] ?? 0, STICK_ZONE);
-    const throttles = [trigger(BUTTON.forward), -trigger(BUTTON.back), -stick(AXIS.throttle)];
-    const steer = stick(AXIS.steer);
-
+    const amount = amounts(pad);
+    const [forward, back, steer] = [amount("forward"), amount("back"), amount("right") - amount("left")];
     const known = this.#pads.get(pad.index);
-    if (known && steer === 0 && throttles.every((value) => value === 0)) known.rested = true;
-    if (!known?.rested) return REST;
-    return { throttle: clamp(throttles.reduce((a, b) => a + b)), steer, brake: trigger(BUTTON.brake) };
+    if (known && steer === 0 && forward === 0 && back === 0) known.rested = true;
+    return known?.rested ? { throttle: forward - back, steer, brake: amount("brake") } : REST;
   }
 }
