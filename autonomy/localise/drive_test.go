@@ -37,8 +37,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newDrive(track string, seed uint64) *drive {
-	d := &drive{track: must(sim.LoadTrack(track)), random: rand.New(rand.NewPCG(seed, 1))}
+func newDrive(track string, seed uint64) *drive { return driveOn(must(sim.LoadTrack(track)), seed) }
+
+func driveOn(track *sim.Track, seed uint64) *drive {
+	d := &drive{track: track, random: rand.New(rand.NewPCG(seed, 1))}
 	d.line = must(plan.New(d.track.Field, d.track.Centre, topic.Chassis{TopSpeed: 8, Grip: 10, Braking: 9}, plan.Options{}))
 	d.poses = []grid.Pose{d.line.At(0).Pose}
 	return d

@@ -42,6 +42,7 @@ type Estimate struct {
 	Speed   float64 // m/s
 	YawRate float64 // rad/s
 	Slip    float64 // rad from the heading to the direction of travel
+	Spread  float64 // m: the position's standard deviation in its least sure direction
 	Fit     float64 // share of the last scan that lay on the map's walls
 	State   State
 	Calibration
@@ -211,7 +212,8 @@ func (f *Filter) Estimate(tick topic.Tick) Estimate {
 	if f.seen {
 		pose = motion.Compose(pose, motion.Between(f.reckon(f.tick).pose, now.pose))
 	}
-	return Estimate{pose, now.speed, now.yawRate, now.slip, f.fit, f.state, f.refiner.Calibration}
+	_, spread := f.refiner.vaguest()
+	return Estimate{pose, now.speed, now.yawRate, now.slip, spread, f.fit, f.state, f.refiner.Calibration}
 }
 
 // Points returns the returns of the last scan in the map's frame, in the scan's

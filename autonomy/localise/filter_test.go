@@ -7,6 +7,7 @@ import (
 	"github.com/carctl/carctl/autonomy/localise"
 	"github.com/carctl/carctl/internal/grid"
 	"github.com/carctl/carctl/internal/shareddata"
+	"github.com/carctl/carctl/sim"
 	"github.com/carctl/carctl/topic"
 )
 
@@ -63,6 +64,31 @@ func TestItFindsItselfFromARoughPose(t *testing.T) {
 		if got := f.Estimate(d.tick()); got.State != localise.Found || got.Sub(d.pose().Point).Norm() > 0.05 {
 			t.Errorf("at %.0f m: got %+v, want %+v", d.place, got, d.pose())
 		}
+	}
+}
+
+func TestItCatchesUpAtTheEndOfALongCorridor(t *testing.T) {
+	const long, wide, lane = 1800, 200, 36 // cells
+	m := grid.New(long, wide, 0.05, grid.Pose{})
+	for i := range long * wide {
+		if x, y := i%long, i/long; min(x, y, long-1-x, wide-1-y) <= lane && min(x, y, long-1-x, wide-1-y) > 0 {
+			m.Set(x, y, grid.Free)
+		}
+	}
+	d := driveOn(must(sim.NewTrack("corridors", m, nil)), 1)
+	d.place, _ = d.line.Path.Project(grid.Point{X: 15, Y: 1}) // with neither end in sight
+	if d.line.At(d.place+1).X < 15 {
+		d.place, _ = d.line.Path.Project(grid.Point{X: 75, Y: 1})
+	}
+	d.poses = []grid.Pose{d.line.At(d.place).Pose}
+	f := d.filter(d.pose())
+	d.run(f, 7.5, 8)
+	if got := f.Estimate(d.tick()); got.Sub(d.pose().Point).Norm() > 2*got.Spread || got.Spread < 1 {
+		t.Errorf("in the corridor, at %+v, it is too sure: %+v", d.pose(), got)
+	}
+	d.run(f, 2, 8)
+	if got := f.Estimate(d.tick()); got.Sub(d.pose().Point).Norm() > 0.05 || got.Spread > 0.1 {
+		t.Errorf("at the end, at %+v, it has %+v", d.pose(), got)
 	}
 }
 

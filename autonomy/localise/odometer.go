@@ -35,7 +35,7 @@ type reckoning struct {
 	accel          float64 // m/s², smoothed
 	// sideways is the m/s² that the rear tyres bear for their load. It builds up some time after the car turns.
 	sideways float64
-	slip           float64 // rad from the heading to the direction of travel
+	slip     float64 // rad from the heading to the direction of travel
 	// swept is sideways summed over distance: the drift for each unit of Compliance.
 	swept float64
 }

@@ -87,7 +87,7 @@ func (r *refiner) move(m travel) {
 // correct moves the states to where the points lie on the walls. Each round matches
 // the points anew, and is less patient with those that do not fit.
 func (r *refiner) correct(m *Map, points []grid.Point) {
-	change := mat.NewVecDense(states, nil)
+	change := r.slide(m, points)
 	var after mat.Dense
 	for _, tolerance := range [...]float64{0.15, 0.06} {
 		information, pull := m.match(r.shifted(change), points, tolerance)
@@ -111,6 +111,44 @@ func (r *refiner) correct(m *Map, points []grid.Point) {
 	r.Scale = min(max(r.Scale+change.AtVec(stateScale), 0.7), 1.4)
 	r.YawBias += change.AtVec(stateBias)
 	r.Compliance = min(max(r.Compliance+change.AtVec(stateCompliance), 0), maxCompliance)
+}
+
+// vaguest returns the direction in which the position is least sure, and its deviation there.
+func (r *refiner) vaguest() (along *mat.VecDense, metres float64) {
+	along = axis(r.covariance, 0)
+	return along, math.Sqrt(mat.Inner(along, r.covariance, along))
+}
+
+// axis returns the direction in which a matrix's part for position is largest, turned by an angle.
+func axis(m *mat.Dense, turn float64) *mat.VecDense {
+	d := grid.Direction(math.Atan2(2*m.At(stateX, stateY), m.At(stateX, stateX)-m.At(stateY, stateY))/2 + turn)
+	return mat.NewVecDense(states, []float64{d.X, d.Y, 0, 0, 0, 0})
+}
+
+// slide returns the change from which to start matching. After a long corridor the
+// car may be metres from where it thinks, and the first sight of the end is too far
+// from any wall to be matched. So it tries each place along the corridor.
+func (r *refiner) slide(m *Map, points []grid.Point) *mat.VecDense {
+	const sure, farthest = 0.1, 8 // m
+	const convincing = 5          // the cost of a point or two that fit no wall
+	change := mat.NewVecDense(states, nil)
+	along, deviation := r.vaguest()
+	if deviation < sure {
+		return change
+	}
+	var perMetre mat.VecDense
+	perMetre.MulVec(r.covariance, along)
+	perMetre.ScaleVec(1/(deviation*deviation), &perMetre)
+	best, least := 0.0, m.mismatch(r.pose, points)-convincing
+	reach := min(3*deviation, farthest)
+	for metres := -reach; metres <= reach; metres += blur {
+		change.ScaleVec(metres, &perMetre)
+		if cost := m.mismatch(r.shifted(change), points) + metres*metres/(2*deviation*deviation); cost < least {
+			best, least = metres, cost
+		}
+	}
+	change.ScaleVec(best, &perMetre)
+	return change
 }
 
 func (r *refiner) shifted(by *mat.VecDense) grid.Pose {
@@ -152,16 +190,14 @@ func (m *Map) match(from grid.Pose, points []grid.Point, tolerance float64) (inf
 // about the place along it. Believing that would stop the odometry being trusted
 // just where nothing else can tell.
 func discountRoughness(information *mat.Dense, pull *mat.VecDense) {
-	xx, xy, yy := information.At(stateX, stateX), information.At(stateX, stateY), information.At(stateY, stateY)
-	weakest := grid.Direction(math.Atan2(2*xy, xx-yy)/2 + math.Pi/2)
-	along := mat.NewVecDense(states, []float64{weakest.X, weakest.Y, 0, 0, 0, 0})
+	along := axis(information, math.Pi/2)
 	var tied mat.VecDense
 	tied.MulVec(information, along)
 	known := mat.Dot(along, &tied)
 	if known <= 0 {
 		return
 	}
-	doubt := min(roughness*(xx+yy)/known, 1)
+	doubt := min(roughness*(information.At(stateX, stateX)+information.At(stateY, stateY))/known, 1)
 	pull.AddScaledVec(pull, -doubt*mat.Dot(along, pull)/known, &tied)
 	information.RankOne(information, -doubt/known, &tied, &tied)
 }

@@ -14,6 +14,7 @@ import (
 const (
 	farthestJoin = 6.0  // m from the line
 	widestJoin   = 1.35 // rad from its direction
+	rolling      = 1.0  // m/s
 	// A car this near to its route, and this well aligned, can simply follow it.
 	nearMetres, nearRadians = 0.15, 0.25
 	// One that is this far off has left it.
@@ -59,7 +60,8 @@ func (s surroundings) join(lines []*plan.Line, car grid.Pose, speed float64) (ro
 		if way, ok := s.best(p.route, car, speed, ramps(0)); ok {
 			return way, nil
 		}
-		if p.holds(car, nearMetres, nearRadians) {
+		// At speed, steering for the line and slowing down beats braking with the wheels held.
+		if p.holds(car, nearMetres, nearRadians) || speed > rolling && p.holds(car, strayMetres, strayRadians) {
 			return p.route, nil
 		}
 		// A wall may be in the way of the direct path, or the car may point at one.

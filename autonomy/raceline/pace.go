@@ -1,15 +1,34 @@
 package raceline
 
-import "math"
+import (
+	"math"
+
+	"github.com/carctl/carctl/autonomy/plan"
+)
 
 // pace is the speed that the pilot asks for. It changes no faster than the tyres allow.
 type pace struct{ speed, accel float64 }
+
+// wariness is the share of the planned grip that the pilot does without. It grows
+// while the car cannot hold its route, as on a slippery floor, and slowly fades.
+type wariness float64
+
+func (w *wariness) update(miss, seconds float64) {
+	const usualMiss, growth, fading, most = 0.09, 4, 0.003, 0.6 // m, 1/m/s, 1/s
+	*w = min(max(*w+wariness(seconds*(growth*max(miss-usualMiss, 0)-fading)), 0), most)
+}
+
+func (w wariness) temper(l plan.Limits, speed float64) plan.Limits {
+	share := float64(1 - w)
+	return plan.Limits{Speed: min(l.Speed, speed), Sideways: share * l.Sideways, Accel: share * l.Accel, Braking: share * l.Braking}
+}
 
 // outlook is what limits the speed along a route.
 type outlook struct {
 	*surroundings
 	reach   float64 // m to look ahead
 	stop    float64 // m to where the car must be at rest
+	unsure  float64 // m that the car may be farther on than it thinks
 	passing float64 // m/s beside an obstacle
 }
 
@@ -21,7 +40,7 @@ func (o outlook) allowed(r *route, at float64) float64 {
 		distance := at + float64(i)*stride
 		p := r.ahead(distance)
 		speed = min(speed, o.limits.CornerSpeed(p.Curvature), o.careful(p.Pose, o.passing))
-		if i > 0 {
+		if float64(i)*stride > o.unsure {
 			speed = o.limits.Entry(speed, p.Curvature, stride*p.stretch)
 		}
 	}

@@ -39,6 +39,7 @@ var (
 
 type pilot struct {
 	host     autonomy.Host
+	found    topic.Tick // when the car was last not lost
 	circuit  *circuit
 	filter   *localise.Filter
 	placed   bool // it has been told roughly where the car is
@@ -46,6 +47,7 @@ type pilot struct {
 	route    route // has no line until the car has joined one
 	steering steering
 	pace     pace
+	wariness wariness
 }
 
 func newPilot(setup autonomy.Setup) (autonomy.Pilot, error) {
@@ -71,6 +73,9 @@ func (p *pilot) Drive(in autonomy.Input) (autonomy.Command, error) {
 	if err != nil || !in.Engaged {
 		p.route, p.pace = route{}, pace{}
 		return autonomy.Command{}, err
+	}
+	if car.Speed*math.Abs(car.YawRate) > p.around.limits.Sideways/4 {
+		p.wariness.update(car.Sub(p.route.ahead(0).Point.Point).Norm(), in.Seconds)
 	}
 	outlook := p.lookAhead(in, car)
 	p.pace.update(outlook, &p.route, car.Speed, p.steering.curvature, in.Seconds)
@@ -107,11 +112,15 @@ func (p *pilot) locate(in autonomy.Input) (localise.Estimate, error) {
 	p.filter.See(in.Scan)
 	p.host.ShowPose(in.Tick, p.filter.Estimate(in.Tick).Pose)
 	car := p.filter.Estimate(in.Tick + topic.Tick(1000*in.Params["delay"]))
+	if car.State != localise.Lost {
+		p.found = in.Tick
+	}
+	const blindBraking = 1000 // ms
 	switch {
 	case car.State == localise.Searching:
 		return car, autonomy.ErrNotReady
 	// Braking along the line by odometry is safer than braking with the wheels held.
-	case car.State == localise.Lost && (p.route.line == nil || p.pace.speed < 1):
+	case car.State == localise.Lost && (p.route.line == nil || p.pace.speed < rolling || in.Tick-p.found > blindBraking):
 		return car, fmt.Errorf("only %.0f%% of what the lidar sees is on the map; show where the car is, or map the track again", 100*car.Fit)
 	}
 	return car, nil
@@ -122,8 +131,7 @@ func (p *pilot) keepRoute(in autonomy.Input, car localise.Estimate) (err error) 
 	if p.circuit.retune(in.Params) {
 		p.route = route{}
 	}
-	p.around.limits, p.around.margin = p.circuit.limits, in.Params["margin"]
-	p.around.limits.Speed = min(p.around.limits.Speed, in.MaxSpeed)
+	p.around.limits, p.around.margin = p.wariness.temper(p.circuit.limits, in.MaxSpeed), in.Params["margin"]
 	if p.route.line != nil {
 		if p.route.follow(car.Point, in.Moved.Norm()); p.route.holds(course(car), strayMetres, strayRadians) {
 			return nil
@@ -138,7 +146,7 @@ func (p *pilot) keepRoute(in autonomy.Input, car localise.Estimate) (err error) 
 
 // course is the car's position and the way that it is going.
 func course(car localise.Estimate) grid.Pose {
-	if car.Speed < 1 {
+	if car.Speed < rolling {
 		return car.Pose
 	}
 	return grid.Pose{Point: car.Point, Yaw: car.Yaw + car.Slip}
@@ -149,7 +157,8 @@ func (p *pilot) lookAhead(in autonomy.Input, car localise.Estimate) outlook {
 	// Stopping this far short leaves room to steer round after all.
 	standoff := 4 * p.around.car.Wheelbase
 	o := outlook{surroundings: &p.around, stop: math.Inf(1), passing: in.Params["passing"]}
-	o.reach = 4 + car.Speed*car.Speed/o.limits.Braking
+	o.unsure = 2 * car.Spread
+	o.reach = 4 + o.unsure + car.Speed*car.Speed/o.limits.Braking
 	if car.Doubtful() {
 		o.stop = 0
 		return o

@@ -72,14 +72,14 @@ func (a *areas) infield() (id int32, ok bool) {
 }
 
 // isOpenSpace reports whether a lane is the blank margin of a drawing: one that
-// reaches all four corners of the map.
+// reaches all four corners of the map, with no wall drawn there.
 func (a *areas) isOpenSpace(lane int32) bool {
 	in := int(minLane/2/a.resolution) + 2
-	for _, x := range [2]int{in, a.width - 1 - in} {
-		for _, y := range [2]int{in, a.height - 1 - in} {
-			if !a.holds(x, y) || a.of[y*a.width+x] != lane {
-				return false
-			}
+	for corner := range 4 {
+		right, top := corner&1 != 0, corner&2 != 0
+		x, y := mirror(in, a.width, right), mirror(in, a.height, top)
+		if !a.holds(x, y) || a.of[y*a.width+x] != lane || a.At(mirror(0, a.width, right), mirror(0, a.height, top)) == 0 {
+			return false
 		}
 	}
 	return true
