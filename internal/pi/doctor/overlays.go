@@ -78,9 +78,12 @@ func (v visit) overlays() (findings []topic.Finding) {
 
 func (v visit) pwm(pins []int, boot bootConfig) topic.Finding {
 	const name = "PWM overlay"
-	overlay := "dtoverlay=pwm-2chan"
-	for _, pin := range pins {
-		overlay += map[int]string{12: ",pin=12,func=4", 13: ",pin2=13,func2=4"}[pin] // 18 and 19 are its defaults
+	overlay := "dtoverlay=pwm-2chan" // on GPIO18 and 19, unless it is told otherwise
+	if slices.Contains(pins, 12) {
+		overlay += ",pin=12,func=4"
+	}
+	if slices.Contains(pins, 13) {
+		overlay += ",pin2=13,func2=4"
 	}
 	_, err := gpio.NewReader(v.Sysfs).Read(gpio.Address{Kind: gpio.PWM, Pin: pins[0]})
 	absent := errors.Is(err, gpio.ErrNoPWM)

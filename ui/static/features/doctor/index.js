@@ -1,4 +1,5 @@
 /** @import { Slots } from "../../main.js" */
+import { report } from "./report.js";
 
 /** @type {Slots} */
-export const doctor = {};
+export const doctor = { setup: [report] };
