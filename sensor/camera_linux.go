@@ -41,7 +41,7 @@ func capture(ctx context.Context, cancel func(), to Sink[[]byte], run func() err
 
 func startRpicam(c CameraConfig, to Sink[[]byte]) (io.Closer, error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	command := exec.CommandContext(ctx, "rpicam-vid", "-t", "0", "-n", "-v", "0", "--codec", "mjpeg", "--flush", "-o", "-",
+	command := exec.CommandContext(ctx, "rpicam-vid", "-t", "0", "-n", "--verbose=0", "--codec", "mjpeg", "--flush", "-o", "-",
 		"--width", strconv.Itoa(c.Width), "--height", strconv.Itoa(c.Height), "--framerate", strconv.Itoa(c.FPS))
 	if c.UpsideDown {
 		command.Args = append(command.Args, "--rotation", "180")

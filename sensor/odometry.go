@@ -14,7 +14,7 @@ import (
 const (
 	gyroLife = 100 * time.Millisecond
 	// An encoder that gives no pulse under this much throttle, for this long, is not believed.
-	movingThrottle = 0.08
+	movingThrottle = 0.12 // past a usual ESC's dead band
 	maxNoPulse     = time.Second
 )
 

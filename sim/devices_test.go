@@ -140,13 +140,13 @@ func TestAnUnpluggedSensorIsReportedAndPickedUpAgain(t *testing.T) {
 		if s == topic.Camera {
 			record(r, topic.SensorFrame)
 		}
-		r.drive(time.Second, 0, 0.1)
+		r.drive(time.Second, 0, 0.15)
 		before := stateOf(status, s)
 		r.fault(topic.Faults{Dropout: []topic.Sensor{s}})
-		r.drive(3*time.Second, 0, 0.1)
+		r.drive(3*time.Second, 0, 0.15)
 		during := stateOf(status, s)
 		r.fault(topic.Faults{})
-		r.drive(9*time.Second, 0, 0.1)
+		r.drive(9*time.Second, 0, 0.15)
 		if after := stateOf(status, s); before.Condition != topic.Working || during.Condition != topic.Failed || after.Condition != topic.Working ||
 			!strings.Contains(during.Problem, named) || after.Reading == "" {
 			t.Errorf("%+v, then %+v, then %+v", before, during, after)

@@ -60,12 +60,12 @@ export class Link {
    * @param {string} address
    * @returns {Promise<any>}
    */
-  request(address, body = {}) {
+  request(address, body = {}, patience = REQUEST_MS) {
     if (!this.open) return Promise.reject(new Error("there is no link to the car"));
     const replyAddress = `reply.${++this.#requestCount}`;
     let timer = 0;
     return new Promise((resolve, reject) => {
-      timer = setTimeout(() => reject(new Error("the car did not answer")), REQUEST_MS);
+      timer = setTimeout(() => reject(new Error("the car did not answer")), patience);
       this.#requests.set(replyAddress, { resolve, reject });
       this.#write({ type: "send", address, body, replyAddress });
     }).finally(() => {
