@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -87,5 +88,8 @@ func ReadText(path string) ([]byte, error) {
 	if len(text) > MaxConfigBytes {
 		return nil, fmt.Errorf("%s is over %d KiB, so it is no car's settings", path, MaxConfigBytes>>10)
 	}
-	return text, err
+	return []byte(blanks.Replace(string(text))), err
 }
+
+// blanks mends lone carriage returns, and the no-break spaces of text copied from a web page.
+var blanks = strings.NewReplacer("\r\n", "\r\n", "\r", "\n", "\u00a0", " ")

@@ -104,6 +104,8 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"CRLF":         strings.ReplaceAll(buggy, "\n", "\r\n"),
+		"CR":           strings.ReplaceAll(buggy, "\n", "\r"),
+		"no-break":     strings.ReplaceAll(buggy, " ", "\u00a0"),
 		"BOM":          encoded(unicode.UTF8BOM),
 		"UTF-16LE":     encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
 		"UTF-16BE":     encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
