@@ -150,9 +150,9 @@ func (g *guide) prompt() string {
 	case g.phase == topic.CurvePlacing:
 		return step + "stand the car at the first mark, facing the second."
 	case g.phase == topic.CurveRunning && g.metres > 0:
-		return step + "hold to run, and let go just as the car passes the second mark."
+		return step + "hold the button, and let go just as the car passes the second mark."
 	case g.phase == topic.CurveRunning:
-		return step + "hold to run, and steer gently. Let go to turn round."
+		return step + "hold the button, and steer gently. Let go to turn round."
 	case g.phase == topic.CurveCoasting:
 		return "Let the car roll to a stop, and brake only if you must."
 	case g.fastest() == 0:
