@@ -64,19 +64,26 @@ func room(field *grid.Field, car topic.Chassis, centre, ahead grid.Point) float6
 // The very smoothest line is longer than it need be wherever the car is at its top
 // speed anyway. So New charges for length too, at several prices, and keeps the
 // line with the quickest lap.
-func New(field *grid.Field, centre *grid.Path, car topic.Chassis, options Options) (*Line, error) {
+func New(field *grid.Field, centre *grid.Path, car topic.Chassis, options Options) (line *Line, err error) {
 	if centre.Length() > maxLength {
 		return nil, fmt.Errorf("the circuit is %.0f m long, and the limit is %d m; check the map's resolution", centre.Length(), maxLength)
 	}
 	car = car.WithDefaults()
-	shaper := shaper{field: field, car: car, margin: cmp.Or(options.Margin, DefaultMargin)}
-	var best *Line
-	var failure error
-	path := centre
+	margin := cmp.Or(options.Margin, DefaultMargin)
+	// A bend that is too tight with the whole margin may be possible with less.
+	for _, share := range [...]float64{1, 0.5, 0.25} {
+		if line, err = (shaper{field, car, share * margin}).quickest(centre, options.Limits(car)); err == nil {
+			break
+		}
+	}
+	return line, err
+}
+
+func (s shaper) quickest(path *grid.Path, limits Limits) (best *Line, failure error) {
 	for _, price := range lengthPrices {
-		path = shaper.relax(path, price)
-		line := Through(path, options.Limits(car))
-		if err := check(line, field, car); err != nil {
+		path = s.relax(path, price)
+		line := Through(path, limits)
+		if err := check(line, s.field, s.car); err != nil {
 			failure = cmp.Or(failure, err)
 		} else if best == nil || line.LapTime() < best.LapTime() {
 			best = line
