@@ -7,6 +7,8 @@ import { refusal } from "./session.js";
 /** @typedef {{ssid: string, signal: number, secured: boolean, known: boolean}} Network */
 
 const REFRESH_MS = 2000;
+/** Looking for networks takes up to ten seconds. */
+const PATIENCE_MS = 15_000;
 const CONFIRM_MS = 4000;
 
 /**
@@ -44,7 +46,7 @@ export function pi({ car }) {
    */
   async function ask(address, body, done) {
     notice = "Working…";
-    notice = await car.link.request(address, body).then(done, (error) => refusal(error.message));
+    notice = await car.link.request(address, body, PATIENCE_MS).then(done, (error) => refusal(error.message));
   }
 
   /** @param {Network} network */

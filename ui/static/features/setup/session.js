@@ -17,6 +17,9 @@
  */
 /** @typedef {{problem: string, calibrated: boolean, step: Step | null}} Setup */
 
+/** Looking for sensors takes a second for each serial port. */
+const PATIENCE_MS = 15_000;
+
 /** This page's view of the car's setup. The car leads a calibration, and remembers how far it is. */
 class Session {
   /** @type {Setup | undefined} */
@@ -63,7 +66,7 @@ class Session {
     this.waiting = true;
     this.error = "";
     try {
-      this.#adopt(await this.#car.link.request(address, body));
+      this.#adopt(await this.#car.link.request(address, body, PATIENCE_MS));
     } catch (error) {
       this.error = /** @type {Error} */ (error).message;
     }
