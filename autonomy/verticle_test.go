@@ -48,6 +48,9 @@ func (p *spy) needing(needs autonomy.Needs) autonomy.Definition {
 
 func (p *spy) last() autonomy.Input { return p.inputs[len(p.inputs)-1] }
 
+// A car.toml may have a table only for a pilot that is registered.
+func init() { autonomy.Register(new(spy).needing(autonomy.Lidar)) }
+
 func sit(t *testing.T, hardware sim.Car, pilot autonomy.Definition, changes ...func(*car.Options)) *racetest.Seat {
 	t.Helper()
 	world := sim.NewWorld(hardware, hall)

@@ -22,7 +22,7 @@ func (c Config) validatePilots() error {
 	for _, name := range slices.Sorted(maps.Keys(c.Pilots)) {
 		d, err := autonomy.Lookup(name)
 		if err != nil {
-			continue // the table of a pilot that another build of the program has
+			return gpio.BadKey("pilots."+name, "is wrong: %v", err)
 		}
 		for _, key := range slices.Sorted(maps.Keys(c.Pilots[name])) {
 			if _, err := d.Tune(d.Defaults(), autonomy.Values{key: c.Pilots[name][key]}); err != nil {
