@@ -2,7 +2,10 @@
 package layout
 
 import (
-	"os/exec"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -38,23 +41,31 @@ func folderOf(t *testing.T, pkg string) (folder string, row int) {
 	return "", 0
 }
 
+// It reads the files itself, so that it covers every platform, and the test cache notices a change.
 func TestImportsOnlyGoDown(t *testing.T) {
-	list := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")
-	list.Dir = "../.."
-	output, err := list.Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(string(output)) {
-		names := strings.Fields(line)
-		importer := strings.TrimPrefix(names[0], module)
-		from, fromRow := folderOf(t, importer)
-		for _, name := range names[1:] {
-			if imported, ours := strings.CutPrefix(name, module); ours {
+	tree := os.DirFS("../..")
+	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if name == "bench" || name == "node_modules" || name != "." && strings.HasPrefix(name, ".") && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path.Join("../..", name), nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		from, fromRow := folderOf(t, path.Dir(name))
+		for _, spec := range file.Imports {
+			if imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module); ours {
 				if to, toRow := folderOf(t, imported); to != from && toRow <= fromRow {
-					t.Errorf("%s imports %s, which is not below it", importer, imported)
+					t.Errorf("%s imports %s, which is not below it", name, imported)
 				}
 			}
 		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }
