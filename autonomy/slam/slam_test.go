@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"reflect"
 	"testing"
 
@@ -124,8 +125,12 @@ func TestLapsOfTheBuiltInTracks(t *testing.T) {
 
 func TestLapsOfReferenceTracks(t *testing.T) {
 	skipUnlessLong(t)
-	for _, path := range []string{"aut/aut", "esp/esp", "gbr/gbr", "mco/mco", "Oschersleben/Oschersleben_map", "Monza/Monza_map", "torino/torino", "columbia/columbia"} {
-		track := loadTrack(t, shareddata.Path(t, "tracks/"+path+".yaml"))
+	paths, err := filepath.Glob(filepath.Join(shareddata.Path(t, "tracks"), "*", "*.yaml"))
+	if len(paths) == 0 {
+		t.Fatal("found no tracks", err)
+	}
+	for _, path := range paths {
+		track := loadTrack(t, path)
 		t.Run(track.Name, func(t *testing.T) {
 			lap := lapOf(track)
 			lap.metres += min(track.Centre.Length()/5, 80) // as far as the first bend

@@ -49,15 +49,23 @@ const FLOOR = [0x2f, 0x36, 0x43];
 const LINE = [0xc6, 0xf2, 0x4e];
 const ARROW = [0xd5, 0xdb, 0xe5];
 
-/** Asks for a pilot on the page's own steering socket, as the pilots' panel does. */
-function engage(page, mode, speed) {
-  const envelope = { type: "send", address: "car.mode", body: { mode, speed } };
-  return page.evaluate((text) => {
-    wire.sockets.findLast((socket) => socket.registered.includes("car.state")).send(text);
-  }, JSON.stringify(envelope));
+/** Keeps a pilot driving until a condition holds. On a busy machine the car may disarm, and a person would carry on. */
+async function drive(t, page, pilot, done) {
+  await page.click("#tab-pilots");
+  await page.click(`[data-pilot="${pilot}"]`);
+  await page.fill('[name="pilot-speed"]', "0.6");
+  await page.click("#tab-map");
+  while (!(await done())) {
+    const { state, states } = await snapshot(page);
+    if (state.status === "disarmed") await arm(page);
+    if (state.mode === "manual") await page.dispatchEvent("#pilot-start", "click");
+    await until(page, (now) => now.states > states + 10);
+    assert(!t.signal.aborted, `never true: ${done}`);
+  }
+  await page.click("#stop");
 }
 
-test("a lap is mapped and drawn, and chosen again after a restart", { timeout: 120_000 }, async (t) => {
+test("a lap is mapped and drawn, then chosen and raced after a restart", { timeout: 120_000 }, async (t) => {
   const home = scratchFolder();
   const car = await startSim(t, "--track", smallTrack());
   await car.stop();
@@ -75,15 +83,7 @@ test("a lap is mapped and drawn, and chosen again after a restart", { timeout: 1
   await shows(page, "#map-travelled", `0 m · ${name}`);
   await until(page, async () => (await painted(page, FLOOR)).count > 1000);
 
-  // On a busy machine the car may disarm. A person would carry on.
-  for (const saved = page.locator("#map-note", { hasText: "The lap has closed" }); !(await saved.count()); ) {
-    const { state, states } = await snapshot(page);
-    if (state.status === "disarmed") await arm(page);
-    if (state.mode === "manual") await engage(page, "gap", 0.6);
-    await until(page, (now) => now.states > states + 10);
-    assert(!t.signal.aborted, "the lap never closed");
-  }
-  await page.keyboard.press("Escape");
+  await drive(t, page, "gap", () => page.locator("#map-note", { hasText: "The lap has closed" }).count());
   await until(page, async () => (await painted(page, LINE)).count > 100);
   assert.equal(await page.inputValue("#map-choice"), name);
   assert.deepEqual(readdirSync(join(home, "maps")).sort(), [`${name}.png`, `${name}.yaml`, `${name}_centerline.csv`]);
@@ -118,6 +118,9 @@ test("a lap is mapped and drawn, and chosen again after a restart", { timeout: 1
   });
   const arrow = await painted(page, ARROW);
   assert(Math.hypot(arrow.x - start.x, arrow.y - start.y) < 0.6 * metre, JSON.stringify({ arrow, start }));
+
+  await drive(t, page, "raceline", async () => (await snapshot(page)).truth.y > 2);
+  assert.equal((await snapshot(page)).truth.collisions, 0);
 });
 
 test("a real car without a lidar says why it cannot map", async (t) => {
