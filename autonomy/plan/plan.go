@@ -64,19 +64,22 @@ func room(field *grid.Field, car topic.Chassis, centre, ahead grid.Point) float6
 // The very smoothest line is longer than it need be wherever the car is at its top
 // speed anyway. So New charges for length too, at several prices, and keeps the
 // line with the quickest lap.
-func New(field *grid.Field, centre *grid.Path, car topic.Chassis, options Options) (line *Line, err error) {
+func New(field *grid.Field, centre *grid.Path, car topic.Chassis, options Options) (*Line, error) {
 	if centre.Length() > maxLength {
 		return nil, fmt.Errorf("the circuit is %.0f m long, and the limit is %d m; check the map's resolution", centre.Length(), maxLength)
 	}
 	car = car.WithDefaults()
 	margin := cmp.Or(options.Margin, DefaultMargin)
 	// A bend that is too tight with the whole margin may be possible with less.
+	var failure error
 	for _, share := range [...]float64{1, 0.5, 0.25} {
-		if line, err = (shaper{field, car, share * margin}).quickest(centre, options.Limits(car)); err == nil {
-			break
+		line, err := shaper{field, car, share * margin}.quickest(centre, options.Limits(car))
+		if err == nil {
+			return line, nil
 		}
+		failure = cmp.Or(failure, err)
 	}
-	return line, err
+	return nil, failure
 }
 
 func (s shaper) quickest(path *grid.Path, limits Limits) (best *Line, failure error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 )
 
 // WriteCSV writes the line in the format of the F1TENTH racetracks set: three
@@ -14,7 +15,7 @@ func (l *Line) WriteCSV(w io.Writer) error {
 	fmt.Fprintf(out, "# carctl raceline\n# %s\n# s_m; x_m; y_m; psi_rad; kappa_radpm; vx_mps; ax_mps2\n", l)
 	closing := l.Points[0]
 	closing.Place = l.Path.Length()
-	for _, p := range append(l.Points[:len(l.Points):len(l.Points)], closing) {
+	for _, p := range append(slices.Clip(l.Points), closing) {
 		heading := math.Mod(p.Yaw+2*math.Pi, 2*math.Pi)
 		fmt.Fprintf(out, "%.7f;%.7f;%.7f;%.7f;%.7f;%.7f;%.7f\n", p.Place, p.X, p.Y, heading, p.Curvature, p.Speed, p.Accel)
 	}

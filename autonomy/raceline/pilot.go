@@ -39,10 +39,10 @@ var (
 
 type pilot struct {
 	host     autonomy.Host
-	found    topic.Tick // when the car was last not lost
 	circuit  *circuit
 	filter   *localise.Filter
-	placed   bool // it has been told roughly where the car is
+	placed   bool       // it has been told roughly where the car is
+	found    topic.Tick // when the car was last not lost
 	around   surroundings
 	route    route // has no line until the car has joined one
 	steering steering
