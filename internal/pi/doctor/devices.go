@@ -11,8 +11,6 @@ import (
 	"github.com/carctl/carctl/topic"
 )
 
-const checkWiring = "Check its wiring, and its table in car.toml."
-
 // part is the steering or the throttle, with its outputs.
 type part struct {
 	name    topic.Part
@@ -83,16 +81,22 @@ func (v visit) idleDevices(ctx context.Context) (findings []topic.Finding) {
 
 func (v visit) idlePart(reader *gpio.Reader, p part) topic.Finding {
 	for _, a := range p.outputs {
-		switch err := reader.Check(a); {
-		case errors.Is(err, gpio.ErrNoPWM) && v.onPi():
-			return fail(p.title(), a.String()+" needs the PWM overlay", "Cure the PWM overlay first.")
-		case errors.Is(err, gpio.ErrNoPWM):
-			return fail(p.title(), a.String()+" is not on this machine", "Drive this car from its Raspberry Pi. Here, try `carctl sim --car "+v.Config+"`.")
-		case err != nil:
-			return explain(p.title(), err.Error(), checkWiring)
+		if err := reader.Check(a); err != nil {
+			return v.failing(p, err.Error())
 		}
 	}
 	return pass(p.title(), p.wires()+" can be reached")
+}
+
+// failing takes a part's fault as text, which is how a running car reports it.
+func (v visit) failing(p part, fault string) topic.Finding {
+	switch {
+	case !strings.Contains(fault, gpio.ErrNoPWM.Error()):
+		return explain(p.title(), fault, "Cure any other failure first. If this one stays, check the wiring and car.toml, and restart carctl.")
+	case v.onPi():
+		return fail(p.title(), "there is no PWM for "+p.wires(), "Cure the PWM overlay first.")
+	}
+	return fail(p.title(), "this machine has no PWM for "+p.wires(), "Drive this car from its Raspberry Pi. Here, try `carctl sim`.")
 }
 
 func sensorFindings(states []topic.SensorState) (findings []topic.Finding) {
@@ -105,7 +109,7 @@ func sensorFindings(states []topic.SensorState) (findings []topic.Finding) {
 		case topic.Working:
 			findings = append(findings, pass(name, strings.TrimSuffix(s.Model+": "+s.Reading, ": ")))
 		case topic.Failed:
-			findings = append(findings, explain(name, s.Problem, checkWiring))
+			findings = append(findings, explain(name, s.Problem, "Check its wiring, and its table in car.toml."))
 		default:
 			findings = append(findings, warn(name, s.Model+" has given no reading yet", checkAgain))
 		}

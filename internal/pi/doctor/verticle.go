@@ -91,19 +91,19 @@ func (s vitals) findings(v visit) (findings []topic.Finding) {
 		return sensorFindings(s.sensors)
 	}
 	if s.health[topic.Settings].fault != "" {
-		findings = append(findings, s.part(part{name: topic.Settings}, ""))
+		findings = append(findings, s.part(v, part{name: topic.Settings}, ""))
 	}
 	for _, p := range v.parts() {
-		findings = append(findings, s.part(p, p.wires()+" is in use, and takes its writes"))
+		findings = append(findings, s.part(v, p, p.wires()+" is in use, and takes its writes"))
 	}
-	findings = append(findings, s.part(part{name: topic.Guard}, "a second process is ready to stop the motor"))
+	findings = append(findings, s.part(v, part{name: topic.Guard}, "a second process is ready to stop the motor"))
 	if len(s.sensors) == 0 && v.config.Sensors != (sensor.Config{}) {
 		return append(findings, warn("Sensors", "they have not reported yet", checkAgain+" If car.toml was edited, restart carctl."))
 	}
 	return append(findings, sensorFindings(s.sensors)...)
 }
 
-func (s vitals) part(p part, well string) topic.Finding {
+func (s vitals) part(v visit, p part, well string) topic.Finding {
 	h, heard := s.health[p.name]
 	passing, isPassing := strings.CutSuffix(h.fault, ": wait a moment")
 	switch {
@@ -112,7 +112,7 @@ func (s vitals) part(p part, well string) topic.Finding {
 	case isPassing:
 		return warn(p.title(), passing, checkAgain)
 	case h.fault != "":
-		return explain(p.title(), h.fault, "Cure any failure above first. If this one stays, check the wiring, and restart carctl.")
+		return v.failing(p, h.fault)
 	}
 	return pass(p.title(), well)
 }
