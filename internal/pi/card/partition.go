@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/carctl/carctl/internal/pi/binary"
+	"github.com/carctl/carctl/internal/pi/system"
 )
 
 // maxTextBytes is the most that one of the card's settings files may hold.
@@ -109,7 +110,7 @@ func (p *partition) commit() ([]string, error) {
 		}
 	}()
 	for _, name := range names {
-		if err := p.writeThrough(p.path(name)+suffix, p.changes[name], filepath.Ext(name) == ".sh"); err != nil {
+		if err := writeThrough(p.path(name)+suffix, p.changes[name], modeOf(name)); err != nil {
 			return nil, fmt.Errorf("%w; check that the card has room, and that its lock switch is off", err)
 		}
 	}
@@ -121,14 +122,19 @@ func (p *partition) commit() ([]string, error) {
 	return names, nil
 }
 
-// writeThrough never changes a mode afterwards, which FAT would refuse.
-func (p *partition) writeThrough(path string, data []byte, script bool) error {
-	mode := fs.FileMode(0o644)
-	if script {
-		mode = 0o755
-	} else if filepath.Dir(path) == p.path(onceFolder) {
-		mode = 0o600
+// modeOf matters only for a boot folder that is not on FAT.
+func modeOf(name string) fs.FileMode {
+	switch {
+	case strings.HasPrefix(name, onceFolder):
+		return 0o600
+	case strings.HasSuffix(name, ".sh"):
+		return 0o755
 	}
+	return fs.FileMode(system.Mode(name))
+}
+
+// writeThrough never changes a mode afterwards, which FAT would refuse.
+func writeThrough(path string, data []byte, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
