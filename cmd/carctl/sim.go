@@ -32,7 +32,7 @@ func (s simCommand) Run(ctx context.Context) error {
 			return err
 		}
 		options.Piloting.Course, options.Config.Pilots = course, scene.pilots
-		for name, verticle := range s.crew(scene.mishap) {
+		for name, verticle := range s.crew(scene.track, scene.mishap) {
 			if _, err := rt.Deploy(runtime.Spec{Name: name}, runtime.Use(verticle)); err != nil {
 				return err
 			}
@@ -42,8 +42,8 @@ func (s simCommand) Run(ctx context.Context) error {
 }
 
 // crew returns the verticles that stand in for people at the track.
-func (s simCommand) crew(mishap *race.Mishap) map[string]runtime.Verticle {
-	crew := map[string]runtime.Verticle{"marshal": runtime.Func(race.Marshal)}
+func (s simCommand) crew(track *sim.Track, mishap *race.Mishap) map[string]runtime.Verticle {
+	crew := map[string]runtime.Verticle{"marshal": race.Marshal{Track: track}}
 	if mishap != nil {
 		crew["mishap"] = mishap
 	}

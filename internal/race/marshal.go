@@ -30,10 +30,19 @@ func roughly(p grid.Pose, random *rand.Rand) grid.Pose {
 
 // Marshal is a verticle that tells the pilots roughly where a simulated car
 // has been put down, each time that it is put back on the track.
-func Marshal(c *runtime.Context) error {
+type Marshal struct{ Track *sim.Track }
+
+// Start waits for the car to be put back.
+func (marshal Marshal) Start(c *runtime.Context) error {
 	var truth topic.Truth
+	// A map that the car made has a frame of its own, in which the true pose means nothing.
+	ownMap := false
+	autonomy.NewCourse.Tap(c, func(m bus.Message[autonomy.Course]) { ownMap = m.Body.Map != marshal.Track.Map })
 	topic.SimTruth.Subscribe(c, func(m bus.Message[topic.Truth]) { truth = m.Body })
 	topic.SimReset.Tap(c, func(bus.Message[topic.Empty]) {
+		if ownMap {
+			return
+		}
 		c.After(3*topic.Period, func() {
 			p := roughly(grid.Pose{Point: grid.Point{X: truth.X, Y: truth.Y}, Yaw: truth.Yaw}, c.Rand())
 			_ = topic.PilotHint.Publish(c, topic.Pose{X: p.X, Y: p.Y, Yaw: p.Yaw}) // it keeps the latest

@@ -58,7 +58,7 @@ async function drive(t, page, pilot, done) {
   while (!(await done())) {
     const { state, states } = await snapshot(page);
     if (state.status === "disarmed") await arm(page);
-    if (state.mode === "manual") await page.dispatchEvent("#pilot-start", "click");
+    if (state.mode === "manual") await page.click("#pilot-start");
     await until(page, (now) => now.states > states + 10);
     assert(!t.signal.aborted, `never true: ${done}`);
   }

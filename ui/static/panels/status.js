@@ -70,7 +70,7 @@ function warnings({ car, driver }) {
   return [
     car.notice || (blocked && `Cannot arm: ${blocked}`),
     state?.warning ?? "",
-    driver.gamepads.unknownLayout ? "A gamepad is ignored, because this browser does not know its layout" : "",
+    driver.gamepads.unknownLayout ? "A gamepad is ignored until you bind its controls, under Setup" : "",
   ].filter(Boolean);
 }
 
