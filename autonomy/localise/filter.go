@@ -154,6 +154,11 @@ func (f *Filter) search() {
 		f.cloud.resample(searchParticles)
 		f.cloud.move(travel{seconds: 0.5})
 	}
+	// A first step from a wrong heading could throw the refiner far along a corridor.
+	// It takes all but the place along it, where the particles may gather by chance.
+	best := f.cloud.weigh(f.tables, f.beams)
+	best.Point = best.ToWorld(grid.Point{X: motion.Between(best, f.rough).X})
+	f.refiner.place(best, roughMetres, roughRadians)
 }
 
 func (f *Filter) follow() {
@@ -165,8 +170,7 @@ func (f *Filter) follow() {
 	if mismatch(best) < mismatch(answer)-overrule {
 		answer = best
 	}
-	f.refiner.correct(f.tables, f.matched)
-	if mismatch(answer) < mismatch(f.refiner.pose)-overrule {
+	if f.refiner.correct(f.tables, f.matched); mismatch(answer) < mismatch(f.refiner.pose)-overrule {
 		f.refiner.place(answer, roughMetres, roughRadians)
 		f.refiner.correct(f.tables, f.matched)
 	}

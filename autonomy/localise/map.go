@@ -80,14 +80,16 @@ func (m *Map) mismatch(from grid.Pose, points []grid.Point) float64 {
 // It measures from a little way out on the floor. That smooths the steps of the
 // cells, and keeps the far side of a thin wall from being taken for the near one.
 func (m *Map) face(end, beam grid.Point) (distance float64, normal grid.Point, ok bool) {
-	out := max(0.15, 2*m.Field.Resolution())
+	out := max(0.15, 3*m.Field.Resolution())
 	normal = m.Field.Away(end.Sub(beam.Scale(out)))
 	if normal.Dot(beam) >= 0 {
 		return 0, normal, false
 	}
+	// The first guess is poor for a glancing beam, which stays close to the wall.
+	normal = m.Field.Away(end.Add(normal.Scale(out)))
 	floor := end.Add(normal.Scale(out))
 	there := m.Field.Away(floor)
-	const sameWall = 0.9 // the cosine between the two normals
+	const sameWall = 0.95 // the cosine between the two normals
 	return m.Field.Clearance(floor) - out*there.Dot(normal), there, there.Dot(normal) > sameWall
 }
 

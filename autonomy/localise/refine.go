@@ -20,12 +20,7 @@ const (
 	states
 )
 
-const (
-	pointError = 0.06 // m between a point and its wall, allowing for errors that points share
-	// roughness is the variance of a wall's direction that comes from its cells alone.
-	roughness     = 0.006
-	maxCompliance = 0.05
-)
+const maxCompliance = 0.05
 
 // refiner is a Kalman filter that follows the particles' answer to a fraction of a
 // cell, and learns the [Calibration] from the corrections. Particles cannot learn
@@ -87,9 +82,12 @@ func (r *refiner) move(m travel) {
 // correct moves the states to where the points lie on the walls. Each round matches
 // the points anew, and is less patient with those that do not fit.
 func (r *refiner) correct(m *Map, points []grid.Point) {
-	change := r.slide(m, points)
+	change := mat.NewVecDense(states, nil)
 	var after mat.Dense
-	for _, tolerance := range [...]float64{0.15, 0.06} {
+	for round, tolerance := range [...]float64{0.15, 0.1, 0.06} {
+		if round == 1 { // the heading is right by now
+			r.slide(m, points, change)
+		}
 		information, pull := m.match(r.shifted(change), points, tolerance)
 		// The covariance afterwards is (1 + P·information)⁻¹·P.
 		var scaled mat.Dense
@@ -115,89 +113,36 @@ func (r *refiner) correct(m *Map, points []grid.Point) {
 
 // vaguest returns the direction in which the position is least sure, and its deviation there.
 func (r *refiner) vaguest() (along *mat.VecDense, metres float64) {
-	along = axis(r.covariance, 0)
-	return along, math.Sqrt(mat.Inner(along, r.covariance, along))
+	c := r.covariance
+	d := majorAxis(c.At(stateX, stateX), c.At(stateX, stateY), c.At(stateY, stateY))
+	along = mat.NewVecDense(states, []float64{d.X, d.Y, 0, 0, 0, 0})
+	return along, math.Sqrt(mat.Inner(along, c, along))
 }
 
-// axis returns the direction in which a matrix's part for position is largest, turned by an angle.
-func axis(m *mat.Dense, turn float64) *mat.VecDense {
-	d := grid.Direction(math.Atan2(2*m.At(stateX, stateY), m.At(stateX, stateX)-m.At(stateY, stateY))/2 + turn)
-	return mat.NewVecDense(states, []float64{d.X, d.Y, 0, 0, 0, 0})
-}
-
-// slide returns the change from which to start matching. After a long corridor the
-// car may be metres from where it thinks, and the first sight of the end is too far
-// from any wall to be matched. So it tries each place along the corridor.
-func (r *refiner) slide(m *Map, points []grid.Point) *mat.VecDense {
+// slide improves a change of the states where the position is unsure. After a long
+// corridor the car may be metres from where it thinks, and the first sight of the end
+// is too far from any wall to be matched. So it tries each place along the corridor.
+func (r *refiner) slide(m *Map, points []grid.Point, change *mat.VecDense) {
 	const sure, farthest = 0.1, 8 // m
-	const convincing = 5          // the cost of a point or two that fit no wall
-	change := mat.NewVecDense(states, nil)
+	const convincing = 25         // the cost of seven points that fit no wall
 	along, deviation := r.vaguest()
 	if deviation < sure {
-		return change
+		return
 	}
-	var perMetre mat.VecDense
+	var perMetre, tried mat.VecDense
 	perMetre.MulVec(r.covariance, along)
 	perMetre.ScaleVec(1/(deviation*deviation), &perMetre)
-	best, least := 0.0, m.mismatch(r.pose, points)-convincing
+	best, least := 0.0, m.mismatch(r.shifted(change), points)-convincing
 	reach := min(3*deviation, farthest)
 	for metres := -reach; metres <= reach; metres += blur {
-		change.ScaleVec(metres, &perMetre)
-		if cost := m.mismatch(r.shifted(change), points) + metres*metres/(2*deviation*deviation); cost < least {
+		tried.AddScaledVec(change, metres, &perMetre)
+		if cost := m.mismatch(r.shifted(&tried), points) + metres*metres/(2*deviation*deviation); cost < least {
 			best, least = metres, cost
 		}
 	}
-	change.ScaleVec(best, &perMetre)
-	return change
+	change.AddScaledVec(change, best, &perMetre)
 }
 
 func (r *refiner) shifted(by *mat.VecDense) grid.Pose {
 	return grid.Pose{Point: r.pose.Add(grid.Point{X: by.AtVec(stateX), Y: by.AtVec(stateY)}), Yaw: r.pose.Yaw + by.AtVec(stateYaw)}
-}
-
-// match returns the normal equations for the change of pose that puts points on walls.
-func (m *Map) match(from grid.Pose, points []grid.Point, tolerance float64) (information *mat.Dense, pull *mat.VecDense) {
-	var h [3][3]float64
-	var g [3]float64
-	ahead := grid.Direction(from.Yaw)
-	for _, p := range points {
-		p = p.Rotate(ahead)
-		reach := p.Norm()
-		distance, normal, ok := m.face(from.Add(p), p.Scale(1/reach))
-		if !ok || math.Abs(distance) > 3*tolerance {
-			continue
-		}
-		misfit := distance / tolerance
-		weight := 1 / ((1 + misfit*misfit) * (pointError*pointError + reach*reach*1e-5))
-		slope := [3]float64{normal.X, normal.Y, p.Cross(normal)}
-		for i, a := range slope {
-			g[i] -= weight * a * distance
-			for j, b := range slope {
-				h[i][j] += weight * a * b
-			}
-		}
-	}
-	information, pull = mat.NewDense(states, states, nil), mat.NewVecDense(states, nil)
-	for i := range h {
-		copy(information.RawRowView(i), h[i][:])
-		pull.SetVec(i, g[i])
-	}
-	discountRoughness(information, pull)
-	return information, pull
-}
-
-// discountRoughness removes what the steps of a straight wall's cells seem to say
-// about the place along it. Believing that would stop the odometry being trusted
-// just where nothing else can tell.
-func discountRoughness(information *mat.Dense, pull *mat.VecDense) {
-	along := axis(information, math.Pi/2)
-	var tied mat.VecDense
-	tied.MulVec(information, along)
-	known := mat.Dot(along, &tied)
-	if known <= 0 {
-		return
-	}
-	doubt := min(roughness*(information.At(stateX, stateX)+information.At(stateY, stateY))/known, 1)
-	pull.AddScaledVec(pull, -doubt*mat.Dot(along, pull)/known, &tied)
-	information.RankOne(information, -doubt/known, &tied, &tied)
 }
