@@ -141,7 +141,7 @@ func (b build) reportReadiness(c *runtime.Context) error {
 	}
 	settled := c.Now() + settleTime
 	report := func() {
-		health := topic.Health{Part: topic.Settings, Fault: lasting}
+		health := topic.Health{Part: topic.Settings, Fault: lasting, Uncalibrated: true}
 		if c.Now() < settled {
 			health.Fault = cmp.Or(lasting, "new settings are taking effect: wait a moment")
 		}

@@ -33,7 +33,8 @@ const (
 	pcaCheckEvery = 50 * time.Millisecond
 )
 
-var errChipRestarted = errors.New("the PCA9685 lost its settings and was set up again; check its power supply")
+// ErrRestarted fails the first write to each output of a chip that has lost power.
+var ErrRestarted = errors.New("the PCA9685 lost its settings and was set up again; check its power supply")
 
 // i2cBus is an open I2C bus.
 type i2cBus interface {
@@ -182,7 +183,7 @@ func (c *pcaChannel) write(w Write) error {
 	interrupted := c.used && c.setUps != c.chip.setUps
 	c.used, c.setUps = true, c.chip.setUps
 	if interrupted {
-		return errChipRestarted
+		return ErrRestarted
 	}
 	return c.chip.writeChannel(w)
 }

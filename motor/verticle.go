@@ -2,6 +2,7 @@ package motor
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"github.com/carctl/carctl/bus"
@@ -12,7 +13,7 @@ import (
 
 // Guard watches the motor from outside the process. Its methods must not block.
 type Guard interface {
-	// Beat follows a successful write, every [topic.Period].
+	// Beat follows a successful write, about every [topic.Period].
 	Beat()
 	// Failing replaces Beat once writes have failed for [gpio.OutageLimit]:
 	// the process is alive, but not in control of the motor.
@@ -34,6 +35,7 @@ type Verticle struct {
 	out      topic.Output
 	deadline *bus.Timer
 	outage   gpio.Outage
+	beatDue  time.Duration
 	failing  bool // the last write failed
 	stopOwed bool // and so did the stop after it
 }
@@ -90,14 +92,19 @@ func (v *Verticle) write(now time.Duration) {
 	}
 	v.outage.Note(now, err)
 	if err != nil {
-		// An ESC that has gone without neutral for long may have restarted.
-		v.train.interrupt(v.train.arming(now) || v.outage.Err(v.context.Now()) != nil)
+		// An ESC that has gone without neutral for long may have restarted, as may one beside a chip that did.
+		v.train.interrupt(v.train.arming(now) || errors.Is(err, gpio.ErrRestarted) || v.outage.Err(v.context.Now()) != nil)
 		if !v.failing {
 			// The guard hears nothing meanwhile, so do not wait for the next period.
 			v.context.After(gpio.OutageLimit, v.refresh)
 		}
 	}
 	v.failing = err != nil
+	// Any success counts, or a loose wire that spoils only the periodic writes would pass for a freeze.
+	if err == nil && v.Guard != nil && now >= v.beatDue {
+		v.beatDue = now + topic.Period*3/4
+		v.Guard.Beat()
+	}
 }
 
 // refresh rewrites the output, and reports on it.
@@ -105,14 +112,10 @@ func (v *Verticle) refresh() {
 	v.write(v.context.Now())
 	now := v.context.Now()
 	outage := v.outage.Err(now)
-	switch {
-	case v.Guard == nil:
-	case outage != nil:
+	if outage != nil && v.Guard != nil {
 		v.Guard.Failing()
-	case !v.failing:
-		v.Guard.Beat()
 	}
-	health := topic.Health{Part: topic.Throttle}
+	health := topic.Health{Part: topic.Throttle, Uncalibrated: outage == nil && !v.train.confirmed}
 	switch {
 	case outage != nil:
 		health.Fault = "the throttle output is failing: " + outage.Error()

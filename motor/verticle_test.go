@@ -170,3 +170,13 @@ func TestStartRefusals(t *testing.T) {
 		t.Errorf("a physical board gave %v, after %v", err, physical.Writes())
 	}
 }
+
+func TestAChipThatRestartedUnderThrottleMeansArmingAfresh(t *testing.T) {
+	b := startArmed(t, braked, nil)
+	b.Board.Fail(pin, gpio.ErrRestarted)
+	b.Send(topic.Output{Throttle: 0.3})
+	b.Board.Fail(pin, nil)
+	b.Advance(2 * topic.Period)
+	b.Want(neutral)
+	b.WantFault(topic.Throttle, "arming")
+}

@@ -23,13 +23,17 @@ type access struct {
 }
 
 func newAccess(secret string, hosts []string) *access {
-	derive := func(purpose string) string {
-		mac := hmac.New(sha256.New, []byte(secret))
-		mac.Write([]byte(purpose))
-		return hex.EncodeToString(mac.Sum(nil))
-	}
 	// Browsers share cookies between ports, so each secret has a cookie of its own.
-	return &access{secret: secret, token: derive("browser token")[:32], cookie: "carctl_" + derive("cookie name")[:8], hosts: hosts}
+	return &access{secret: secret, token: BrowserToken(secret), cookie: "carctl_" + derive(secret, "cookie name")[:8], hosts: hosts}
+}
+
+// BrowserToken is what a node's cookie and page hold in place of its secret.
+func BrowserToken(secret string) string { return derive(secret, "browser token")[:32] }
+
+func derive(secret, purpose string) string {
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write([]byte(purpose))
+	return hex.EncodeToString(mac.Sum(nil))
 }
 
 func (a *access) accepts(offered string) bool {
@@ -78,7 +82,7 @@ func (a *access) checkHost(next http.Handler) http.Handler {
 		host := strings.TrimSuffix((&url.URL{Host: r.Host}).Hostname(), ".")
 		_, notIP := netip.ParseAddr(host)
 		if notIP != nil && !slices.ContainsFunc(a.hosts, func(known string) bool { return strings.EqualFold(known, host) }) {
-			http.Error(w, fmt.Sprintf("this node does not answer to the name %q: use its IP address, or add the name to hosts in car.toml", host), http.StatusForbidden)
+			http.Error(w, fmt.Sprintf("this node does not answer to the name %q: use its IP address, or add the name to hosts in car.toml and restart", host), http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)

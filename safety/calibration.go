@@ -2,7 +2,6 @@ package safety
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/carctl/carctl/topic"
@@ -22,14 +21,6 @@ type calibration struct {
 	released bool
 }
 
-// calibrationNeeds leaves out the outputs, which report a fault until they are calibrated.
-func (m *Machine) calibrationNeeds() []topic.Part {
-	if slices.Contains(m.config.Needs, topic.Guard) {
-		return []topic.Part{topic.Guard}
-	}
-	return nil
-}
-
 // Calibrate gives the driver's seat to who, for [Machine.Probe] alone.
 func (m *Machine) Calibrate(now time.Duration, who uint64) error {
 	m.Advance(now)
@@ -42,7 +33,7 @@ func (m *Machine) Calibrate(now time.Duration, who uint64) error {
 	default:
 		return nil
 	}
-	if fault := m.fault(now, m.calibrationNeeds()); fault != "" {
+	if fault := m.fault(now, m.config.Needs, true); fault != "" {
 		return errors.New(fault)
 	}
 	m.begin(who).calibration = new(calibration)

@@ -24,8 +24,9 @@ type limit struct {
 }
 
 type report struct {
-	fault string
-	at    time.Duration
+	fault        string
+	uncalibrated bool
+	at           time.Duration
 }
 
 // Limit adds a limit, or replaces the sender's own of the same name.
@@ -47,7 +48,7 @@ func (m *Machine) Limit(now time.Duration, who uint64, l topic.Limit) {
 // Health takes a part's report.
 func (m *Machine) Health(now time.Duration, h topic.Health) {
 	m.Advance(now)
-	m.health[h.Part] = report{shorten(h.Fault), now}
+	m.health[h.Part] = report{shorten(h.Fault), h.Uncalibrated, now}
 	m.Advance(now)
 }
 
@@ -55,8 +56,8 @@ func (r *restrictions) expireLimits(now time.Duration) {
 	r.limits = slices.DeleteFunc(r.limits, func(l limit) bool { return now >= l.until })
 }
 
-// fault returns why the car may not be armed, or "".
-func (r *restrictions) fault(now time.Duration, needs []topic.Part) string {
+// fault returns why the car may not be armed or calibrated, or "".
+func (r *restrictions) fault(now time.Duration, needs []topic.Part, calibrating bool) string {
 	for _, l := range r.limits {
 		if l.Disarm {
 			return l.Reason
@@ -66,7 +67,7 @@ func (r *restrictions) fault(now time.Duration, needs []topic.Part) string {
 		switch last, heard := r.health[part]; {
 		case !heard:
 			return "the " + string(part) + " has not started"
-		case last.fault != "":
+		case last.fault != "" && (!calibrating || !last.uncalibrated):
 			return last.fault
 		case now-last.at >= HealthLife:
 			return "the " + string(part) + " is not responding"

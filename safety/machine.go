@@ -111,12 +111,12 @@ func (m *Machine) Arm(now time.Duration, who uint64) error {
 		}
 		return nil
 	}
-	if fault := m.fault(now, m.config.Needs); fault != "" {
+	if fault := m.fault(now, m.config.Needs, false); fault != "" {
 		return errors.New(fault)
 	}
 	stick, known := m.sticks[who]
 	known = known && m.fresh(stick.Tick)
-	if known && stick.Throttle != 0 {
+	if known && m.moves(stick) {
 		return ErrThrottleHeld
 	}
 	m.begin(who).latched = !known
@@ -168,7 +168,7 @@ func (m *Machine) Manual(now time.Duration, who uint64, c topic.Command) error {
 		return ErrVoid
 	}
 	r.manual = c
-	r.latched = r.latched && c.Throttle != 0
+	r.latched = r.latched && m.moves(c)
 	if r.engaged != nil && r.engaged.takenOverBy(c) {
 		r.engaged = nil
 	}
@@ -177,6 +177,11 @@ func (m *Machine) Manual(now time.Duration, who uint64, c topic.Command) error {
 	}
 	m.resume()
 	return nil
+}
+
+// moves reports whether a command would turn a motor.
+func (m *Machine) moves(c topic.Command) bool {
+	return c.Throttle != 0 || m.config.MotorsSteer && c.Steer != 0
 }
 
 func (m *Machine) fresh(t topic.Tick) bool {
@@ -200,7 +205,7 @@ func (m *Machine) resume() {
 	if !r.holding || m.now >= r.expiry() || m.pilotRefusal() != "" {
 		return
 	}
-	if m.now-r.heldSince < ShortHold || r.manual.Throttle == 0 {
+	if m.now-r.heldSince < ShortHold || !m.moves(r.manual) {
 		r.holding, r.rampUntil = false, m.now+Ramp
 	}
 }
@@ -214,11 +219,7 @@ func (m *Machine) Advance(now time.Duration) {
 	if r == nil {
 		return
 	}
-	needs := m.config.Needs
-	if r.calibration != nil {
-		needs = m.calibrationNeeds()
-	}
-	if fault := m.fault(now, needs); fault != "" {
+	if fault := m.fault(now, m.config.Needs, r.calibration != nil); fault != "" {
 		m.disarm(fault)
 		return
 	}

@@ -246,6 +246,7 @@ func TestADifferentialDriveCannotTurnWhereItCannotMove(t *testing.T) {
 		}
 	}
 	turn(1, 0)
+	b.rest()
 	turn(0, 1)
 	b.Limit(b.now, sensor, topic.Limit{Name: "slow", Seconds: 1, Reverse: 0.25})
 	turn(0, 0.5)
@@ -306,7 +307,7 @@ func TestAPilotThatIsLostBlockedOrReloadedDisarms(t *testing.T) {
 
 func TestCalibrationIsHoldToRunInSmallSteps(t *testing.T) {
 	b := newBench(t, safety.Config{})
-	b.Health(b.now, topic.Health{Part: topic.Throttle, Fault: "neutral is not confirmed"})
+	b.Health(b.now, topic.Health{Part: topic.Throttle, Fault: "neutral is not confirmed", Uncalibrated: true})
 	b.ok(b.Calibrate(b.now, driver))
 	press := func(output topic.Part) func() {
 		return func() {
@@ -339,4 +340,51 @@ func TestCalibrationIsHoldToRunInSmallSteps(t *testing.T) {
 	expect("", 0) // held through the gap
 	b.pass(2250*ms, nil)
 	b.expect(topic.Disarmed, 0, "")
+}
+
+func TestAFailingOutputEndsACalibration(t *testing.T) {
+	b := newBench(t, safety.Config{})
+	b.ok(b.Calibrate(b.now, driver))
+	b.Health(b.now, topic.Health{Part: topic.Throttle, Fault: "the chip is gone"})
+	b.expect(topic.Disarmed, 0, "the chip is gone")
+	if b.Calibrate(b.now, driver) == nil {
+		t.Error("it began again")
+	}
+}
+
+func TestAPilotThatWaitsAtAnObstacleIsBlockedToo(t *testing.T) {
+	b := piloted(t)
+	b.Limit(b.now, sensor, topic.Limit{Name: "wall", Seconds: 5, Reverse: 1})
+	b.pass(2*time.Second, func() { b.rest(); _ = b.Pilot(b.now, robot, b.command(0)) })
+	b.expect(topic.Disarmed, 0, "blocked: wall")
+}
+
+func TestOnADifferentialDriveSteeringCountsAsThrottle(t *testing.T) {
+	b := newBench(t, safety.Config{MotorsSteer: true})
+	turn := func() topic.Command { return topic.Command{Tick: topic.TickAt(b.now), Steer: 1} }
+	expectTurn := func(when string, want float64) {
+		t.Helper()
+		if out := b.Output(); out.Live(b.now) && out.Steer != want {
+			t.Errorf("%s: turns at %v, want %v", when, out.Steer, want)
+		}
+	}
+	_ = b.Manual(b.now, driver, turn())
+	b.refused(b.Arm(b.now, driver), safety.ErrThrottleHeld)
+	b.pass(time.Second, nil)
+	b.ok(b.Arm(b.now, driver))
+	b.ok(b.Manual(b.now, driver, turn()))
+	expectTurn("held while arming", 0)
+	b.rest()
+	b.pass(time.Second, nil)
+	b.pass(safety.Ramp, func() { b.ok(b.Manual(b.now, driver, turn())) })
+	b.expect(topic.Holding, 0, "let go")
+
+	b.pass(2*safety.Ramp, b.rest)
+	b.Offer(b.now, robot, topic.Offer{Name: "test"})
+	for want, mode := range map[float64]topic.Mode{0: {Mode: "test", SteeringOnly: true}, 0.2: {Mode: "test", Speed: new(0.2)}} {
+		b.ok(b.Mode(b.now, driver, mode))
+		b.ok(b.Pilot(b.now, robot, turn()))
+		b.expect(topic.Armed, 0, "")
+		expectTurn("under a pilot", want)
+	}
 }

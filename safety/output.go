@@ -2,6 +2,7 @@ package safety
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/carctl/carctl/topic"
 )
@@ -34,7 +35,7 @@ func (m *Machine) decide() (out topic.Output, reason string) {
 			command.Throttle, command.Brake = 0, 1
 		}
 	}
-	if r.latched && command.Throttle != 0 {
+	if r.latched && m.moves(command) {
 		command.Throttle, reason = 0, reasonLetGo
 	}
 	if m.config.ForwardOnly && command.Throttle < 0 {
@@ -57,6 +58,13 @@ func (m *Machine) turn(steer, brake float64) float64 {
 	forward, _, _ := m.restrict(m.config.Limit, 0)
 	reverse, _, _ := m.restrict(-m.config.Limit, 0)
 	most := max(forward, -reverse) / m.config.Limit
+	switch e := m.run.engaged; {
+	case e == nil:
+	case e.steeringOnly: // the driver's throttle decides how fast anything moves
+		most = min(most, math.Abs(m.run.manual.Throttle))
+	default:
+		most = min(most, e.speed)
+	}
 	return min(max(steer, -most), most)
 }
 
@@ -78,7 +86,7 @@ func (m *Machine) State() topic.State {
 	r := m.run
 	switch {
 	case r == nil:
-		s.Status, s.Blocked = topic.Disarmed, m.fault(m.now, m.config.Needs)
+		s.Status, s.Blocked = topic.Disarmed, m.fault(m.now, m.config.Needs, false)
 		return s
 	case r.calibration != nil:
 		s.Status = topic.Calibrating

@@ -136,7 +136,8 @@ func (m *Machine) watchPilot() {
 		return
 	}
 	reason := m.pilots[e.name].lost
-	if throttle, _, limited := m.restrict(e.command.Throttle, 0); reason == "" && !e.steeringOnly && throttle == 0 && limited != "" {
+	// One that has stopped by itself counts too, if it could not go forward.
+	if throttle, _, limited := m.restrict(cmp.Or(e.command.Throttle, 1), 0); reason == "" && !e.steeringOnly && throttle == 0 && limited != "" {
 		reason = "the " + e.name + " pilot was blocked: " + limited
 	}
 	if reason == "" {

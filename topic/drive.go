@@ -127,4 +127,6 @@ func (l Limit) Validate() error {
 type Health struct {
 	Part  Part   `json:"part"`
 	Fault string `json:"fault"` // why the car must not be armed, in plain words; empty when all is well
+	// Uncalibrated says that calibrating cures the fault, and so may go ahead.
+	Uncalibrated bool `json:"uncalibrated"`
 }

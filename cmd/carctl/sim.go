@@ -37,7 +37,7 @@ func (s simCommand) Run(ctx context.Context) error {
 				return err
 			}
 		}
-		return serveCar(ctx, rt, options, s.Listen, func(n *node.Node) { announce(n, !underService()) })
+		return serveCar(ctx, rt, options, s.Listen, func(n *node.Node) { announce(n, !isService()) })
 	})
 }
 

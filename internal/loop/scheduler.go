@@ -16,8 +16,9 @@ import (
 	"time"
 )
 
-// Ways in which waiting can fail in lockstep.
+// Ways in which waiting can fail.
 var (
+	ErrClosed    = errors.New("loop: closed while waiting")
 	ErrReentered = errors.New("loop: a handler cannot block in lockstep")
 	ErrIdle      = errors.New("loop: nothing is left to run in lockstep")
 )
@@ -119,6 +120,8 @@ func (s *Scheduler) Await(ctx context.Context, done <-chan struct{}) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
+	case <-s.closed:
+		return ErrClosed
 	}
 }
 

@@ -70,6 +70,11 @@ func (j *judge) limit(s situation) (topic.Limit, bool) {
 	switch {
 	case j.tooFast && !s.canBrake && s.Speed > c.ReadyingSpeed():
 		ahead = c.ReadyingSpeed() // too little to speed the car up, but it earns another brake
+	// Where a brake would only coast, a cap does as much, and leaves the driver's counter-throttle working.
+	case j.tooFast && s.Speed < 0:
+		behind = 0
+	case j.tooFast && c.Braking <= c.Coasting:
+		ahead = 0
 	case j.tooFast:
 		limit.Brake = 1
 	}

@@ -147,3 +147,19 @@ func TestALapByHandIsHardlyHindered(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDriverCanStillThrottleAgainstTheMotionWhereABrakeOnlyCoasts(t *testing.T) {
+	direct := racetest.Car(t, "hobby")
+	direct.Throttle.Kind, direct.Sensors.Encoder = motor.ESCDirect, nil
+	for direction, hardware := range map[float64]sim.Car{-1: racetest.Car(t, "hobby"), 1: direct} {
+		s := racetest.Sit(t, facingWall(hardware, 10, math.Acos(direction)))
+		s.Stick.Throttle = direction
+		s.Until(9*time.Second, "automatic braking to cut the throttle", func() bool {
+			return direction*s.World.Motion().Speed > 1 && s.State.Throttle == 0
+		})
+		s.Stick.Throttle = -direction
+		if s.Wait(2 * topic.Period); s.State.Throttle*direction >= 0 {
+			t.Errorf("going %v: %+v", direction, s.State)
+		}
+	}
+}

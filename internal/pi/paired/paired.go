@@ -2,7 +2,6 @@
 package paired
 
 import (
-	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -112,7 +111,7 @@ func (cars Cars) With(car Car) Cars {
 		return append(Cars{car}, cars...)
 	}
 	if known := cars[i]; !car.Flashed {
-		if browserToken(car.Token) == known.Token {
+		if node.BrowserToken(car.Token) == known.Token {
 			known.Token = car.Token
 		}
 		known.Address = car.Address
@@ -133,7 +132,7 @@ func (cars Cars) Find(name string) (Car, bool) {
 }
 
 // Fingerprint identifies a secret without giving it, or the browsers' token, away.
-func Fingerprint(secret string) string { return digest(browserToken(secret)) }
+func Fingerprint(secret string) string { return digest(node.BrowserToken(secret)) }
 
 // Is reports whether the car's token opens the car with this [Fingerprint].
 func (c Car) Is(fingerprint string) bool {
@@ -143,11 +142,4 @@ func (c Car) Is(fingerprint string) bool {
 func digest(token string) string {
 	sum := sha256.Sum256([]byte(token))
 	return hex.EncodeToString(sum[:8])
-}
-
-// browserToken is what a node's page shows in place of the secret.
-func browserToken(secret string) string {
-	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write([]byte("browser token"))
-	return hex.EncodeToString(mac.Sum(nil))[:32]
 }
