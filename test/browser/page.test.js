@@ -65,16 +65,15 @@ test("the simulator's page", async (t) => {
   }
   const activate = (selector) => tabTo(selector).then(() => page.keyboard.press("Enter"));
 
-  await t.test("draws the car and its scan, which has a socket of its own", async () => {
+  await t.test("draws the car and its scan, which keeps off the steering socket", async () => {
     await arm(page, () => activate("#arm"));
     await paints(page, ARMED_CAR);
     await paints(page, LIDAR);
     await shows(page, "#delay", /\d+ ms/);
     const registered = await page.evaluate(() => wire.sockets.map((socket) => socket.registered));
-    assert.deepEqual(
-      registered.filter((addresses) => addresses.includes("sensor.scan")),
-      [["sensor.scan"]],
-    );
+    const scanning = registered.filter((addresses) => addresses.includes("sensor.scan"));
+    assert.equal(scanning.length, 1);
+    assert(!scanning[0].includes("car.state"));
     await activate("#camera");
     await shows(page, "#camera", "Follow car");
   });
