@@ -40,13 +40,19 @@ func (t Topic[T]) register(e *Endpoint, handler func(Message[T]), tap bool, opti
 		o.applyToConsumer(&settings)
 	}
 	box := &mailbox[T]{registration: registration{endpoint: e, tap: tap, localOnly: settings.localOnly}, handler: handler}
-	if !e.relay {
+	if chains := &e.bus.interceptors; !e.relay {
 		box.queue = loop.NewQueue(e.strand, loop.QueueOptions[Message[T]]{
 			Limit:      max(settings.policy.Size, 1),
 			KeepLatest: settings.policy.KeepLatest,
-			Handle:     box.handle,
-			Lost:       box.lost,
-			Panicked:   func(m Message[T], p *loop.Panic) { m.Fail(-1, p.Error()) },
+			Handle: func(m *Message[T]) {
+				if chains.Load() == nil {
+					handler(*m)
+				} else {
+					box.handle(*m)
+				}
+			},
+			Lost:     box.lost,
+			Panicked: func(m Message[T], p *loop.Panic) { m.Fail(-1, p.Error()) },
 		})
 	}
 	e.bus.change(t.address, func(r *route) {

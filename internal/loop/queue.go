@@ -2,7 +2,6 @@ package loop
 
 import (
 	"runtime/debug"
-	"slices"
 	"sync/atomic"
 )
 
@@ -22,7 +21,8 @@ type QueueOptions[T any] struct {
 	Limit int
 	// KeepLatest makes a full queue drop its oldest value, not refuse the new one.
 	KeepLatest bool
-	Handle     func(T)
+	// Handle is lent the value in its slot, which spares a copy.
+	Handle func(*T)
 	// Lost, if set, is told of each value that is not handled: one that is
 	// refused or pushed out (Full), or that meets a closed queue (Closed).
 	Lost func(T, Outcome)
@@ -64,10 +64,13 @@ func (q *Queue[T]) LoopID() int { return q.loop.id }
 // Push queues v. It never blocks.
 func (q *Queue[T]) Push(v T) Outcome {
 	q.loop.mu.Lock()
-	if !q.hasRoom() {
+	switch {
+	case q.extend(&v):
+	case q.hasRoom():
+		q.add(&v)
+	default:
 		return q.overflow(v)
 	}
-	q.add(&v)
 	q.loop.mu.Unlock()
 	return Queued
 }
@@ -83,13 +86,12 @@ func PushAll[T any](queues []*Queue[T], v T) (full bool) {
 			locked = q.loop
 			locked.mu.Lock()
 		}
-		if q.hasRoom() {
+		switch {
+		case q.extend(&v):
+		case q.hasRoom():
 			q.add(&v)
-			continue
-		}
-		locked = nil
-		if q.overflow(v) == Full {
-			full = true
+		default:
+			locked, full = nil, q.overflow(v) == Full || full
 		}
 	}
 	if locked != nil {
@@ -100,19 +102,24 @@ func PushAll[T any](queues []*Queue[T], v T) (full bool) {
 
 func (q *Queue[T]) hasRoom() bool { return len(q.in)-q.first < q.Limit && !q.closed.Load() }
 
-// add fills the slot in place: appending a literal copies the value twice, and
-// the second copy stalls on the first.
-func (q *Queue[T]) add(v *T) {
+// extend is the common case of add, small enough to be inlined: the queue is
+// waiting already, and so not closed, and has room. It fills the slot in place,
+// since appending a literal copies the value twice, and the second copy stalls on the first.
+func (q *Queue[T]) extend(v *T) bool {
 	n := len(q.in)
-	if n == cap(q.in) {
-		q.in = slices.Grow(q.in, 1)
+	if n == 0 || n >= min(cap(q.in), q.Limit) {
+		return false
 	}
 	q.in = q.in[:n+1]
 	q.loop.seq++
-	slot := &q.in[n]
-	slot.seq = q.loop.seq
-	slot.value = *v
-	if n == 0 {
+	q.in[n].seq = q.loop.seq
+	q.in[n].value = *v
+	return true
+}
+
+func (q *Queue[T]) add(v *T) {
+	q.loop.seq++
+	if q.in = append(q.in, item[T]{q.loop.seq, *v}); len(q.in) == 1 {
 		q.strand.markWaiting(q)
 	}
 }
@@ -170,13 +177,12 @@ func (q *Queue[T]) run(until uint64) (next uint64) {
 		}
 		next = q.head()
 	}()
-	for q.next < len(q.out) && q.out[q.next].seq < until {
-		v := q.out[q.next].value
-		q.next++
+	for out, i := q.out, q.next; i < len(out) && out[i].seq < until; i++ {
+		q.next = i + 1
 		if q.closed.Load() {
-			q.lose(v, Closed)
+			q.lose(out[i].value, Closed)
 		} else {
-			q.Handle(v)
+			q.Handle(&out[i].value)
 		}
 	}
 	return

@@ -94,7 +94,7 @@ func (s *Scheduler) NewStrand(o StrandOptions) *Strand {
 		st.loop, st.ownsLoop = s.addLoop(), true
 		go st.loop.serve()
 	}
-	st.tasks = NewQueue(st, QueueOptions[Task]{Limit: math.MaxInt, Handle: Task.Run})
+	st.tasks = NewQueue(st, QueueOptions[Task]{Limit: math.MaxInt, Handle: func(t *Task) { (*t).Run() }})
 	return st
 }
 

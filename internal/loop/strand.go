@@ -119,13 +119,13 @@ func (s *Strand) run() {
 // Close cancels the strand's timers and tasks, and refuses new ones. A handler
 // that is running is not waited for.
 func (s *Strand) Close() {
-	s.tasks.Close()
 	s.loop.mu.Lock()
 	s.closed = true
 	for s.timers != nil {
 		s.timers.unset()
 	}
 	s.loop.mu.Unlock()
+	s.tasks.Close()
 	if s.ownsLoop {
 		s.loop.stop()
 	}
