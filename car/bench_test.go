@@ -57,7 +57,9 @@ func options(t *testing.T, path string, board gpio.Board) Options {
 		self, err := os.Executable()
 		must(t, err)
 		folder := t.TempDir()
-		o.Guard = &guard.Verticle{Command: []string{self, asGuard, filepath.Join(folder, "complaint")}, Sysfs: folder, CopyTo: filepath.Join(folder, "stop.json")}
+		// A test that runs under an emulator can start itself again only through it.
+		command := append(strings.Fields(os.Getenv("CARCTL_TEST_EMULATOR")), self, asGuard, filepath.Join(folder, "complaint"))
+		o.Guard = &guard.Verticle{Command: command, Sysfs: folder, CopyTo: filepath.Join(folder, "stop.json")}
 	}
 	return o
 }
@@ -66,7 +68,7 @@ func assemble(t *testing.T, o Options) *bench {
 	b := &bench{t: t, rt: runtime.New(runtime.Options{}), path: o.Path}
 	t.Cleanup(func() { _ = b.rt.Close() })
 	if o.Guard != nil {
-		b.complaint = o.Guard.Command[2]
+		b.complaint = o.Guard.Command[len(o.Guard.Command)-1]
 	}
 	var err error
 	b.Car, err = Assemble(b.rt, o)
