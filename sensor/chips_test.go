@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 // chips is a bus on which each address has registers, and which notes what is written.
 type chips struct {
 	Hardware
+	mu        sync.Mutex // each chip's driver has a goroutine of its own
 	registers map[uint16]map[byte][]byte
 	touched   map[uint16]bool
 	changed   []uint16
@@ -29,6 +31,8 @@ func (c *chips) I2C(int) (I2C, error) { return c, nil }
 func (*chips) Close() error           { return nil }
 
 func (c *chips) Tx(address uint16, write, read []byte) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.touched[address] = true; c.registers[address] == nil {
 		return syscall.EIO
 	}
