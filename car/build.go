@@ -41,7 +41,7 @@ type feature struct {
 	routes            map[string]http.Handler
 }
 
-var features = []func(Options) (feature, error){driving, sensing, piloting, mapping, guided}
+var features = []func(Options) (feature, error){driving, sensing, piloting, mapping, guided, scripting, recording}
 
 func (f *feature) add(other feature) {
 	f.parts = append(f.parts, other.parts...)

@@ -22,6 +22,8 @@ type Config struct {
 	Chassis  topic.Chassis `toml:"chassis,omitempty"`
 	Sensors  SensorsConfig `toml:"sensors,omitempty"`
 	Pilots   PilotsConfig  `toml:"pilots,omitempty"`
+	Scripts  ScriptsConfig `toml:"scripts,omitempty"`
+	Record   RecordConfig  `toml:"record,omitempty"`
 }
 
 const maxNameLength = 63
@@ -36,7 +38,7 @@ func (c Config) Validate() error {
 	if err := c.validateSteering(); err != nil {
 		return err
 	}
-	return cmp.Or(within("sensors", c.Sensors.Validate(c.Outputs()...)), c.validatePilots())
+	return cmp.Or(within("sensors", c.Sensors.Validate(c.Outputs()...)), c.validateScripts(), c.validatePilots(), c.validateRecord())
 }
 
 func (c Config) validateNames() error {

@@ -15,11 +15,13 @@ import (
 type commands struct {
 	Sim   simCommand   `cmd:"" help:"Run a simulated car, with its page."`
 	Drive driveCommand `cmd:"" help:"Run the real car, with its page."`
-	Run   runCommand   `cmd:"" help:"Run an event bus with no car."`
+	toolkitCommands
 	setupCommands
 	Doctor doctorCommand `cmd:"" help:"Check this car and its Pi, and say how to cure what is wrong."`
 	piCommands
 	racingCommands
+	recordCommands
+	replayCommands
 	Version versionCommand `cmd:"" help:"Show the version."`
 
 	Guard guardCommand `cmd:"" hidden:""`

@@ -4,9 +4,14 @@ import { Car } from "./car/car.js";
 import { Driver } from "./control/driver.js";
 import { find } from "./dom.js";
 import { doctor } from "./features/doctor/index.js";
+import { inspector } from "./features/inspector/index.js";
 import { line } from "./features/line/index.js";
 import { mapping } from "./features/mapping/index.js";
+import { nodes } from "./features/nodes/index.js";
 import { pilots } from "./features/pilots/index.js";
+import { recordings } from "./features/recordings/index.js";
+import { replay } from "./features/replay/index.js";
+import { scripts } from "./features/scripts/index.js";
 import { sensors } from "./features/sensors/index.js";
 import { setup } from "./features/setup/index.js";
 import { actions } from "./panels/actions.js";
@@ -50,7 +55,8 @@ const SLOW_FRAME_MS = 40;
 
 const car = new Car();
 const context = { car, driver: new Driver(car) };
-const slots = [driving, sensors, pilots, line, mapping, setup, doctor].flatMap((feature) => Object.entries(feature));
+const features = [sensors, pilots, line, mapping, recordings, replay, nodes, scripts, inspector, setup, doctor];
+const slots = [driving, ...features].flatMap((feature) => Object.entries(feature));
 const panels = slots.flatMap(([slot, makers]) => {
   const made = makers.map((make) => make(context));
   find(document, `[data-slot="${slot}"]`).append(...made.map((panel) => panel.element));

@@ -1,0 +1,4 @@
+package main
+
+// recordCommands make recordings.
+type recordCommands struct{}

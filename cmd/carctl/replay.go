@@ -1,0 +1,4 @@
+package main
+
+// replayCommands use recordings.
+type replayCommands struct{}

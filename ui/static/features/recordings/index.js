@@ -1,0 +1,4 @@
+/** @import { Slots } from "../../main.js" */
+
+/** @type {Slots} */
+export const recordings = {};
