@@ -31,10 +31,17 @@ func RunBlockingUnordered[T any](c *Context, work func(context.Context) (T, erro
 	runBlocking(c, false, work, done)
 }
 
+// Blocking is [RunBlockingUnordered] as a future.
+func Blocking[T any](c *Context, work func(context.Context) (T, error)) Future[T] {
+	f, complete := NewPromise[T](c)
+	runBlocking(c, false, work, complete)
+	return f
+}
+
 func runBlocking[T any](c *Context, ordered bool, work func(context.Context) (T, error), done func(T, error)) {
 	var result T
 	if c.blocking.outstanding >= MaxBlocking {
-		c.Post(func() { done(result, ErrBusy) })
+		c.resume(func() { done(result, ErrBusy) })
 		return
 	}
 	c.blocking.outstanding++
@@ -43,7 +50,7 @@ func runBlocking[T any](c *Context, ordered bool, work func(context.Context) (T,
 			result, err = work(c.lifetime)
 			return err
 		})
-		c.Post(func() {
+		c.resume(func() {
 			c.blocking.outstanding--
 			done(result, err)
 		})

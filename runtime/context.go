@@ -13,8 +13,8 @@ import (
 )
 
 // Context is one instance of a verticle, and its [bus.Party]. Its methods are
-// for the verticle's own handlers; Post, Fail, Now, Log and sending on the bus
-// are safe from any goroutine.
+// for the verticle's own handlers; Post, Fail, Defer, Now, Log and sending on the
+// bus are safe from any goroutine.
 type Context struct {
 	instance *instance
 	runtime  *Runtime
@@ -24,6 +24,8 @@ type Context struct {
 	lifetime context.Context
 	phase    *phase // the start or stop under way
 	blocking blockingWork
+	backlog  *backlog // nil unless it is a worker that can wait
+	deferred deferred
 }
 
 // Endpoint returns the instance's endpoint on the bus.

@@ -98,7 +98,7 @@ func (d *Deployment) undeploy(done func(error)) {
 // restart replaces an instance that failed after running for uptime, or gives up.
 func (d *Deployment) restart(index int, uptime time.Duration, cause error) {
 	s, policy, log := d.slots[index], d.spec.Restart, d.runtime.log.With("verticle", d.spec.Name, "error", cause)
-	longest := cmp.Or(policy.MaxBackoff, 30*time.Second)
+	longest := cmp.Or(policy.MaxBackoff, defaultMaxBackoff)
 	if uptime >= longest {
 		s.attempts = 0
 	}
@@ -111,11 +111,7 @@ func (d *Deployment) restart(index int, uptime time.Duration, cause error) {
 		d.undeploy(func(error) {})
 		return
 	}
-	pause := cmp.Or(policy.Backoff, 100*time.Millisecond)
-	for i := 0; i < s.attempts && pause < longest; i++ {
-		pause *= 2
-	}
-	pause = min(pause, longest)
+	pause := backoff(policy.Backoff, policy.MaxBackoff, s.attempts)
 	s.attempts++
 	log.Warn("a verticle failed, and will be restarted", "in", pause)
 	s.instance.stop(func(error) {

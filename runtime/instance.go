@@ -38,6 +38,9 @@ func startInstance(d *Deployment, index int, done func(error)) *instance {
 	options := bus.EndpointOptions{Name: spec.Name, Kind: bus.Verticle, ComputeDelay: spec.ComputeDelay}
 	if spec.Worker {
 		options.Placement = bus.Worker
+		if !c.Lockstep() {
+			c.backlog = &backlog{added: make(chan struct{}, 1)}
+		}
 	} else if spec.OwnLoop {
 		options.Placement = bus.OwnLoop
 	}
@@ -47,6 +50,9 @@ func startInstance(d *Deployment, index int, done func(error)) *instance {
 	c.endpoint = r.bus.Endpoint(options)
 
 	in.starting = in.runPhase(spec.StartTimeout, false, func() error {
+		if c.backlog != nil {
+			c.backlog.goroutine.Store(new(loop.Goroutine()))
+		}
 		in.verticle = d.factory()
 		return in.verticle.Start(c)
 	}, func(err error) {
@@ -82,6 +88,7 @@ func (in *instance) release() {
 		finish := func(err error) {
 			in.context.endpoint.Close()
 			in.cancel()
+			in.context.deferred.run(in.context)
 			in.ending.finish(errors.Join(childErr, err))
 		}
 		if !in.started {

@@ -27,6 +27,10 @@ var (
 	ErrUndeployed = errors.New("runtime: undeployed")
 )
 
+// ErrBlocking is the outcome of a call that waits, such as [Future.Await],
+// [bus.Call] or [Runtime.Deploy], when it is made on an event loop.
+var ErrBlocking = loop.ErrBlocking
+
 // Options configure a [Runtime]. The zero value is ready to use.
 type Options struct {
 	// Loops is the number of shared event loops. The default is one for each core.
@@ -121,6 +125,9 @@ func (r *Runtime) Deploy(spec Spec, factory Factory) (*Deployment, error) {
 
 // wait runs a step on the supervisor, and blocks until the step calls done.
 func (r *Runtime) wait(step func(done func(error))) error {
+	if err := r.scheduler.MayBlock(); err != nil {
+		return err
+	}
 	finished := make(chan struct{})
 	var result error
 	posted := r.supervisor.Post(func() {
@@ -132,7 +139,7 @@ func (r *Runtime) wait(step func(done func(error))) error {
 	if !posted {
 		return ErrUndeployed
 	}
-	if err := r.scheduler.Await(context.Background(), finished); err != nil {
+	if err := r.scheduler.Wait(context.Background(), finished); err != nil {
 		return err
 	}
 	return result
@@ -141,6 +148,9 @@ func (r *Runtime) wait(step func(done func(error))) error {
 // Close undeploys everything, newest first, ends the loops, and returns the
 // errors of the verticles' stops.
 func (r *Runtime) Close() error {
+	if err := r.scheduler.MayBlock(); err != nil {
+		return err
+	}
 	r.closing.Do(func() {
 		r.closeErr = r.wait(r.roots.undeploy)
 		r.supervisor.Close()

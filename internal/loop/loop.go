@@ -38,7 +38,7 @@ type eventLoop struct {
 
 func (l *eventLoop) serve() {
 	defer l.clock.forget(l)
-	l.noteGoroutine()
+	l.goroutine.Store(new(Goroutine()))
 	for busy := 0; ; {
 		l.mu.Lock()
 		if l.timersDue {

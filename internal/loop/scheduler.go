@@ -48,7 +48,7 @@ func NewReal(n int) *Scheduler {
 	for range n {
 		l := s.addLoop()
 		s.shared = append(s.shared, l)
-		go l.serve()
+		go l.serveEvents()
 	}
 	return s
 }
@@ -92,7 +92,11 @@ func (s *Scheduler) NewStrand(o StrandOptions) *Strand {
 		s.turn++
 	default:
 		st.loop, st.ownsLoop = s.addLoop(), true
-		go st.loop.serve()
+		if st.worker {
+			go st.loop.serve()
+		} else {
+			go st.loop.serveEvents()
+		}
 	}
 	st.tasks = NewQueue(st, QueueOptions[Task]{Limit: math.MaxInt, Handle: func(t *Task) { (*t).Run() }})
 	return st
@@ -109,7 +113,16 @@ func (s *Scheduler) Advance(d time.Duration) error {
 }
 
 // Await blocks until done is closed. In lockstep it runs the loops meanwhile.
+// It fails at once if the caller must not block.
 func (s *Scheduler) Await(ctx context.Context, done <-chan struct{}) error {
+	if err := s.MayBlock(); err != nil {
+		return err
+	}
+	return s.Wait(ctx, done)
+}
+
+// Wait is [Scheduler.Await] for a caller that has asked [Scheduler.MayBlock] already.
+func (s *Scheduler) Wait(ctx context.Context, done <-chan struct{}) error {
 	if s.lockstep != nil {
 		if err := s.step(never, func() bool { return isClosed(done) || ctx.Err() != nil }); err != nil {
 			return err

@@ -55,10 +55,11 @@ func (s *Scheduler) Watch(limit, workerLimit time.Duration, report func(Stall)) 
 	}
 }
 
-func (l *eventLoop) noteGoroutine() {
+// Goroutine names the caller's goroutine, by the first words of its stack trace. It takes microseconds.
+func Goroutine() string {
 	trace := make([]byte, 64)
 	header, _, _ := bytes.Cut(trace[:runtime.Stack(trace, false)], []byte("["))
-	l.goroutine.Store(new(string(header)))
+	return string(header)
 }
 
 // stack picks the loop's goroutine out of a dump of all: Go offers no way to ask for one.
