@@ -37,6 +37,9 @@ func (c *Context) Bus() *bus.Bus { return c.runtime.bus }
 // Name returns the deployment's name.
 func (c *Context) Name() string { return c.instance.deployment.spec.Name }
 
+// Deployment returns the deployment that the instance is part of.
+func (c *Context) Deployment() *Deployment { return c.instance.deployment }
+
 // Instance numbers the deployment's instances from 0.
 func (c *Context) Instance() int { return c.instance.index }
 
