@@ -1,12 +1,13 @@
 // Package bridge opens a bus to browsers and other languages, with the Vert.x
-// event-bus protocol over WebSockets. The official Vert.x client works unchanged.
+// event-bus protocol over WebSockets and TCP. The official Vert.x clients work unchanged.
 //
-// Nothing passes unless a [Permit] allows it. The bridge does not authenticate:
-// wrap it in a handler that does.
+// Nothing passes unless a [Permit] allows it. The bridge does not authenticate
+// WebSockets: wrap it in a handler that does.
 package bridge
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -65,9 +66,12 @@ type Bridge struct {
 	inbound, outbound rules
 	routes            http.ServeMux
 
-	mu      sync.Mutex
-	sockets map[*socket]struct{} // nil once closed
-	serving sync.WaitGroup
+	open  context.Context // every connection and listener ends with it
+	close context.CancelFunc
+
+	mu          sync.Mutex
+	connections int
+	serving     sync.WaitGroup
 }
 
 // New returns a bridge to b. It fails if a permit is malformed.
@@ -77,7 +81,8 @@ func New(b *bus.Bus, o Options) (*Bridge, error) {
 	o.MaxQueuedBytes = cmp.Or(o.MaxQueuedBytes, 4<<20)
 	o.IdleTimeout = cmp.Or(o.IdleTimeout, 30*time.Second)
 	o.ReplyTimeout = cmp.Or(o.ReplyTimeout, bus.DefaultTimeout)
-	br := &Bridge{bus: b, options: o, sockets: map[*socket]struct{}{}}
+	br := &Bridge{bus: b, options: o}
+	br.open, br.close = context.WithCancel(context.Background())
 	var err error
 	if br.inbound, err = compile(o.Inbound); err != nil {
 		return nil, err
@@ -112,33 +117,32 @@ func serveInfo(w http.ResponseWriter, r *http.Request) {
 }
 
 func (br *Bridge) serveSocket(w http.ResponseWriter, r *http.Request, f framing) {
-	s := newSocket(br, f)
-	if err := br.admit(s); err != nil {
+	if err := br.admit(); err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	defer br.dismiss(s)
-	s.serve(w, r)
+	defer br.dismiss()
+	newSocket(br, f).serve(w, r)
 }
 
-func (br *Bridge) admit(s *socket) error {
+func (br *Bridge) admit() error {
 	br.mu.Lock()
 	defer br.mu.Unlock()
-	if br.sockets == nil {
+	if br.open.Err() != nil {
 		return http.ErrServerClosed
 	}
-	if len(br.sockets) >= br.options.MaxConnections {
+	if br.connections >= br.options.MaxConnections {
 		return fmt.Errorf("the bridge has its limit of %d connections", br.options.MaxConnections)
 	}
-	br.sockets[s] = struct{}{}
+	br.connections++
 	br.serving.Add(1)
 	return nil
 }
 
-func (br *Bridge) dismiss(s *socket) {
+func (br *Bridge) dismiss() {
 	br.mu.Lock()
 	defer br.mu.Unlock()
-	delete(br.sockets, s)
+	br.connections--
 	br.serving.Done()
 }
 
@@ -146,16 +150,13 @@ func (br *Bridge) dismiss(s *socket) {
 func (br *Bridge) Connections() int {
 	br.mu.Lock()
 	defer br.mu.Unlock()
-	return len(br.sockets)
+	return br.connections
 }
 
-// Close ends every socket, and waits until their registrations are gone.
+// Close ends every listener and socket, and waits until their registrations are gone.
 func (br *Bridge) Close() {
 	br.mu.Lock()
-	for s := range br.sockets {
-		s.hangUp()
-	}
-	br.sockets = nil
+	br.close()
 	br.mu.Unlock()
 	br.serving.Wait()
 }

@@ -18,7 +18,7 @@ func FuzzEnvelope(f *testing.F) {
 	br, _ := New(b, Options{Inbound: []Permit{{}}, Outbound: []Permit{{}}})
 	f.Fuzz(func(t *testing.T, text []byte) {
 		out := newOutbox(1<<20, func() {})
-		s := newSession(br, "fuzz", out)
+		s := newSession(br, "fuzz", web, out)
 		defer s.close()
 		s.receive([]byte(`{"type":"register","address":"a"}`))
 		s.receive(text)

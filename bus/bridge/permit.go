@@ -10,7 +10,8 @@ import (
 )
 
 // Permit allows messages through the bridge in one direction. With neither
-// Address nor Regex it covers every address.
+// Address nor Regex it covers every address, but none covers those under
+// "bus.private.", where nodes keep their shared data.
 type Permit struct {
 	Address string
 	// Regex must cover the whole address. It is ignored if Address is set.
@@ -56,6 +57,9 @@ func compile(permits []Permit) (rules, error) {
 
 // covering returns the rules for an address.
 func (all rules) covering(address string) rules {
+	if strings.HasPrefix(address, "bus.private.") {
+		return nil
+	}
 	var found rules
 	for _, r := range all {
 		if r.address == address || r.address == "" && (r.regex == nil || r.regex.MatchString(address)) {

@@ -19,11 +19,16 @@ var (
 	errTooManyHandlers = &refusal{"max_handlers_reached", fmt.Sprintf("a socket may have %d registrations and open requests", MaxHandlers)}
 )
 
+func errTooLarge(limit int) error {
+	return &refusal{"message_too_large", fmt.Sprintf("a message may have %d bytes", limit)}
+}
+
 // session is one client's conversation with the bus, whatever carries it.
 type session struct {
 	bridge   *Bridge
 	endpoint *bus.Endpoint
 	outbox   *outbox
+	dialect  dialect
 
 	// Owned by the goroutine that reads the socket.
 	registered map[string]bus.Consumer[json.RawMessage]
@@ -49,11 +54,12 @@ type debt struct {
 	expiry  *bus.Timer
 }
 
-func newSession(br *Bridge, name string, out *outbox) *session {
+func newSession(br *Bridge, name string, d dialect, out *outbox) *session {
 	return &session{
 		bridge:      br,
 		endpoint:    br.bus.Endpoint(bus.EndpointOptions{Name: name, Kind: bus.Connection, Placement: bus.Relay}),
 		outbox:      out,
+		dialect:     d,
 		registered:  map[string]bus.Consumer[json.RawMessage]{},
 		targets:     map[string]target{},
 		owed:        map[string]debt{},
@@ -64,26 +70,28 @@ func newSession(br *Bridge, name string, out *outbox) *session {
 // receive acts on one envelope, to the end, so that it is in effect before the next.
 func (s *session) receive(text []byte) {
 	in, err := decode(text)
-	if err != nil {
-		err = &refusal{"invalid_json", err.Error()}
-	} else {
+	if err == nil {
 		err = s.act(in)
 	}
 	if err != nil {
-		if len(in.ReplyAddress) > maxReplyAddressLength {
-			in.ReplyAddress = ""
-		}
-		s.refuse(err, in.ReplyAddress)
+		s.refuse(err, in)
 	}
 }
 
-func (s *session) refuse(err error, replyAddress string) {
-	s.outbox.add(&parcel{prefix: encodeError(err, replyAddress)})
+// refuse tells the client why an envelope, which may be empty, came to nothing.
+func (s *session) refuse(err error, in inbound) {
+	if len(in.ReplyAddress) > maxReplyAddressLength {
+		in.ReplyAddress = ""
+	}
+	s.outbox.add(&parcel{prefix: s.dialect.encodeError(err, in.Address, in.ReplyAddress)})
 }
 
 func (s *session) act(in inbound) error {
 	switch {
 	case in.Type == "ping":
+		if s.dialect == tcp {
+			s.outbox.add(&parcel{prefix: pong})
+		}
 		return nil
 	case in.Type == "":
 		return &refusal{code: "missing_type"}
@@ -102,7 +110,7 @@ func (s *session) act(in inbound) error {
 	case "send", "publish":
 		return s.send(in)
 	default:
-		return &refusal{code: "invalid_type"}
+		return &refusal{code: [...]string{web: "invalid_type", tcp: "unknown_type"}[s.dialect]}
 	}
 }
 
@@ -121,8 +129,8 @@ func (s *session) register(address string) error {
 	if s.atHandlerLimit() {
 		return errTooManyHandlers
 	}
-	topic, prefix := bus.At[json.RawMessage](address), deliveryPrefix(address)
-	lane := &lane{policy: topic.Policy()}
+	topic := bus.At[json.RawMessage](address)
+	prefix, lane := s.dialect.deliveryPrefix(address, topic.Policy()), &lane{policy: topic.Policy()}
 	// A message can arrive, and be dropped, before Subscribe has returned.
 	subscribed := make(chan struct{})
 	var consumer bus.Consumer[json.RawMessage]
@@ -149,6 +157,8 @@ func (s *session) unregister(address string) error {
 	if consumer, ok := s.registered[address]; ok {
 		consumer.Unsubscribe()
 		delete(s.registered, address)
+	} else if s.dialect == tcp {
+		return &refusal{code: "unknown_address"}
 	}
 	return nil
 }
@@ -158,16 +168,13 @@ func (s *session) send(in inbound) error {
 	if wantsReply && s.atHandlerLimit() {
 		return errTooManyHandlers
 	}
-	options := in.options()
-	if wantsReply {
-		options = append(options, bus.Timeout(s.bridge.options.ReplyTimeout))
-	}
+	options := s.dialect.sendOptions(in, s.bridge.options.ReplyTimeout)
 	if request, owed := s.settleDebt(in.Address); owed {
 		switch {
 		case in.FailureCode != nil:
 			request.Fail(*in.FailureCode, in.Message)
 		case wantsReply:
-			bus.ReplyAndRequest(s.endpoint, request, in.Body, s.awaitReply(in.ReplyAddress), options...)
+			bus.ReplyAndRequest(s.endpoint, request, in.Body, s.awaitReply(in.Address, in.ReplyAddress), options...)
 		default:
 			request.Reply(in.Body, options...)
 		}
@@ -185,7 +192,7 @@ func (s *session) send(in inbound) error {
 	}
 	switch {
 	case wantsReply:
-		bus.Request(s.endpoint, to.topic, in.Body, s.awaitReply(in.ReplyAddress), options...)
+		bus.Request(s.endpoint, to.topic, in.Body, s.awaitReply(in.Address, in.ReplyAddress), options...)
 	case in.Type == "publish":
 		return to.topic.Publish(s.endpoint, in.Body, options...)
 	default:
@@ -209,14 +216,14 @@ func (s *session) target(address string) target {
 	return t
 }
 
-func (s *session) awaitReply(replyAddress string) func(message, error) {
+func (s *session) awaitReply(address, replyAddress string) func(message, error) {
 	s.requests.Add(1)
 	return func(reply message, err error) {
 		s.requests.Add(-1)
 		if err != nil {
-			s.refuse(err, replyAddress)
+			s.refuse(err, inbound{Address: address, ReplyAddress: replyAddress})
 		} else {
-			s.deliver(deliveryPrefix(replyAddress), reply, nil)
+			s.deliver(s.dialect.deliveryPrefix(replyAddress, bus.Policy{}), reply, nil)
 		}
 	}
 }
@@ -234,7 +241,7 @@ func (s *session) deliver(prefix []byte, m message, l *lane) {
 			m.Fail(-1, errTooManyHandlers.code)
 		}
 	}
-	s.outbox.add(&parcel{prefix: prefix, message: m, suffix: deliverySuffix(m.Headers(), replyAddress), lane: l})
+	s.outbox.add(&parcel{prefix: prefix, message: m, suffix: s.dialect.deliverySuffix(m, replyAddress), lane: l})
 }
 
 // incurDebt returns the address on which the client may answer once, or "" if it can take no more.

@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"sync"
@@ -26,7 +25,7 @@ type socket struct {
 
 func newSocket(br *Bridge, f framing) *socket {
 	s := &socket{bridge: br, framing: f}
-	s.alive, s.hangUp = context.WithCancel(context.Background())
+	s.alive, s.hangUp = context.WithCancel(br.open)
 	return s
 }
 
@@ -44,7 +43,7 @@ func (s *socket) serve(w http.ResponseWriter, r *http.Request) {
 	context.AfterFunc(s.alive, func() { _ = s.ws.Close() })
 
 	out := newOutbox(options.MaxQueuedBytes, s.hangUp)
-	conversation := newSession(s.bridge, r.RemoteAddr, out)
+	conversation := newSession(s.bridge, r.RemoteAddr, web, out)
 	defer conversation.close()
 	go func() {
 		defer s.hangUp()
@@ -73,9 +72,9 @@ func (s *socket) readAll(conversation *session) error {
 		}
 		var envelopes [][]byte
 		if len(text) > options.MaxMessageBytes {
-			conversation.refuse(&refusal{"message_too_large", fmt.Sprintf("a message may have %d bytes", options.MaxMessageBytes)}, "")
+			conversation.refuse(errTooLarge(options.MaxMessageBytes), inbound{})
 		} else if envelopes, err = s.framing.unpack(text); err != nil {
-			conversation.refuse(&refusal{"invalid_json", err.Error()}, "")
+			conversation.refuse(&refusal{"invalid_json", err.Error()}, inbound{})
 		}
 		for _, envelope := range envelopes {
 			conversation.receive(envelope)

@@ -1,0 +1,64 @@
+"""Frames to and from carctl: four big-endian bytes of length, then the payload."""
+
+from __future__ import annotations
+
+import base64
+import dataclasses
+import json
+import threading
+import traceback
+from typing import Any, BinaryIO
+
+MAX_FRAME = 16 << 20
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, (bytes, bytearray, memoryview)):
+        return base64.b64encode(value).decode()  # as Go reads a []byte
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if hasattr(value, "tolist"):  # arrays, and NumPy's numbers
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} cannot be sent as JSON")
+
+
+_encode = json.JSONEncoder(allow_nan=False, separators=(",", ":"), default=_plain).encode
+
+
+class Wire:
+    def __init__(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
+        self._incoming, self._outgoing = incoming, outgoing
+        self._writing = threading.Lock()
+
+    def read_bytes(self) -> bytes:
+        head = self._incoming.read(4)
+        length = int.from_bytes(head, "big")
+        payload = self._incoming.read(length)
+        if len(head) < 4 or len(payload) < length:
+            raise EOFError("carctl has gone")
+        return payload
+
+    def read(self) -> dict[str, Any]:
+        envelope: dict[str, Any] = json.loads(self.read_bytes())
+        return envelope
+
+    def write(self, **envelope: Any) -> None:
+        payload = _encode(envelope).encode()
+        if len(payload) > MAX_FRAME:
+            raise ValueError(f"the message has {len(payload)} bytes, and may have {MAX_FRAME}")
+        with self._writing:
+            self._outgoing.write(len(payload).to_bytes(4, "big") + payload)
+            self._outgoing.flush()
+
+    def report(self, error: BaseException, *, fatal: bool) -> None:
+        """Sends a line that says what went wrong and where, and under it the traceback without this package's part."""
+        trace = traceback.TracebackException.from_exception(error)
+        trace.stack[:] = [frame for frame in trace.stack if not frame.filename.startswith(("<carctl>", "<frozen"))]
+        if isinstance(error, SyntaxError) and error.filename:
+            summary = f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
+        else:
+            own = [frame for frame in trace.stack if "-packages" not in frame.filename] or trace.stack
+            where = f"{own[-1].filename}:{own[-1].lineno}: " if own else ""
+            summary = f"{where}{type(error).__name__}: {error}".strip(": \n").splitlines()[0][:300]
+        details = "".join(trace.format()).rstrip()[-20_000:]
+        self.write(type="error", message=summary if details == summary else f"{summary}\n{details}", fatal=fatal)
