@@ -1,0 +1,57 @@
+//go:build system && linux
+
+// Package netns runs real processes on machines made of network namespaces, and breaks the
+// network between them. It needs root, and iproute2, nftables, dbus, avahi-daemon and avahi-utils.
+// No packet leaves the namespaces.
+package netns
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/carctl/carctl/internal/bridgetest"
+)
+
+const secret = "the-secret-of-this-car"
+
+var (
+	binary     = os.Getenv("CARCTL_BIN")
+	long       = os.Getenv("CARCTL_LONG_TESTS") == "1"
+	eventually = bridgetest.Eventually
+)
+
+func TestMain(m *testing.M) {
+	if role := os.Getenv(roleVariable); role != "" {
+		playRole(role)
+		return
+	}
+	if os.Geteuid() != 0 {
+		fmt.Fprintln(os.Stderr, "these tests make network namespaces, which needs root: add -exec 'sudo -E' to go test")
+		os.Exit(1)
+	}
+	if binary == "" {
+		folder, _ := os.MkdirTemp("", "carctl")
+		defer os.RemoveAll(folder)
+		binary = filepath.Join(folder, "carctl")
+		if output, err := exec.Command("go", "build", "-o", binary, "../../cmd/carctl").CombinedOutput(); err != nil {
+			panic(string(output))
+		}
+	}
+	m.Run()
+}
+
+func onlyLong(t *testing.T) {
+	if !long {
+		t.Skip("set CARCTL_LONG_TESTS=1")
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
