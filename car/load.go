@@ -4,15 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"regexp"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/carctl/carctl/gpio"
 	"github.com/carctl/carctl/internal/tomlfile"
@@ -84,12 +80,9 @@ func ReadText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxConfigBytes+1))
-	if len(text) > MaxConfigBytes {
+	text, err := tomlfile.ReadText(file, MaxConfigBytes)
+	if errors.Is(err, tomlfile.ErrTooLong) {
 		return nil, fmt.Errorf("%s is over %d KiB, so it is no car's settings", path, MaxConfigBytes>>10)
 	}
-	return []byte(blanks.Replace(string(text))), err
+	return text, err
 }
-
-// blanks mends lone carriage returns, and the no-break spaces of text copied from a web page.
-var blanks = strings.NewReplacer("\r\n", "\r\n", "\r", "\n", "\u00a0", " ")

@@ -23,12 +23,12 @@ var rows = [][]string{
 	{"ui", "sim"},
 	{"autonomy", "safety", "record"},
 	{"servo", "motor", "sensor"},
-	{"topic", "gpio", "internal/grid", "internal/tomlfile"},
+	{"topic", "gpio", "internal/grid"},
 	{"node"},
 	{"bus/bridge", "bus/cluster"},
 	{"runtime", "discovery"},
 	{"bus"},
-	{"internal/loop", "internal/shareddata"},
+	{"internal/loop", "internal/checkpoint", "internal/shareddata", "internal/tomlfile"},
 }
 
 func folderOf(t *testing.T, pkg string) (folder string, row int) {
