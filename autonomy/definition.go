@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,27 +40,40 @@ type Definition struct {
 	// the car and just after a hint, so that it still knows where the car is.
 	// While it is then lost, it refuses to engage.
 	Follows bool
+	// Movable lets the pilot move to a laptop that has it too. It must be [Resumable].
+	Movable bool
 	// New makes the pilot, and may take seconds. Its error is why the pilot
-	// refuses to drive. It is called again for each new map.
-	New func(Setup) (Pilot, error)
+	// refuses to drive. It is called again for each new map. A pilot that is an
+	// [io.Closer] is closed once it is no longer used.
+	New func(Setup) (Pilot, error) `json:"-"`
 }
+
+// VerticleName is the name to deploy the pilot's [Verticle] under.
+func (d Definition) VerticleName() string { return "pilot." + d.Name }
 
 var validName = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
 
 // Validate reports what is wrong with a definition.
 func (d Definition) Validate() error {
+	if d.New == nil {
+		return fmt.Errorf("the %s pilot has no New", d.Name)
+	}
+	return d.validateDescription()
+}
+
+func (d Definition) validateDescription() error {
 	switch {
 	case !validName.MatchString(d.Name) || d.Name == topic.Manual:
 		return fmt.Errorf(`a pilot cannot be called %q; use lower-case letters, digits, - and _, and not "manual"`, d.Name)
 	case d.Needs&^TrackMap == 0:
 		return fmt.Errorf("the %s pilot must need a sensor, whose readings pace it", d.Name)
-	case d.New == nil:
-		return fmt.Errorf("the %s pilot has no New", d.Name)
 	}
 	var errs error
 	for _, p := range d.Params {
 		if err := p.Check(p.Default); err != nil {
 			errs = errors.Join(errs, fmt.Errorf("the %s pilot's default %w", d.Name, err))
+		} else if math.IsInf(p.Max-p.Min, 0) {
+			errs = errors.Join(errs, fmt.Errorf("the %s pilot's %s needs a finite range", d.Name, p.Name))
 		}
 	}
 	return errs

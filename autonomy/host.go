@@ -2,7 +2,7 @@ package autonomy
 
 import (
 	"context"
-	"math/rand/v2"
+	"sync"
 
 	"github.com/carctl/carctl/bus"
 	"github.com/carctl/carctl/runtime"
@@ -13,22 +13,68 @@ import (
 // makes. Once another has taken its place, it is no longer heard.
 type making struct {
 	v     *Verticle
-	pilot Pilot // nil until it is made
+	close func() error // nil until it is made
 	err   error
 }
 
 func (v *Verticle) make() {
 	m := &making{v: v}
-	v.making, v.trial, v.lost, v.senses.lastTick = m, trial{}, nil, 0
-	seeds := v.c.Rand()
-	setup := Setup{Chassis: v.Chassis, Course: v.Course, Params: v.values, Rand: rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64())), Host: m}
-	runtime.RunBlocking(v.c, func(context.Context) (Pilot, error) { return v.Definition.New(setup) }, func(pilot Pilot, err error) {
-		if m.err = err; err == nil {
-			m.pilot = pilot
+	v.making, v.trial, v.lost, v.senses.lastTick = m, trial{}, "", 0
+	b := brief{Chassis: v.Chassis, Course: v.Course, Params: v.values, Seed: [2]uint64{v.c.Rand().Uint64(), v.c.Rand().Uint64()}, Guest: v.guestOf != ""}
+	if b.Guest {
+		v.seat.Load(nil, b)
+		return
+	}
+	var closeJob func() error
+	runtime.RunBlocking(v.c, func(lifetime context.Context) (*job, error) {
+		j, err := newJob(v.Definition, b.setup(m))
+		if err == nil {
+			closeJob = closeBy(lifetime, j)
+		}
+		return j, err
+	}, func(j *job, err error) {
+		if m.close, m.err = closeJob, err; v.making != m {
+			m.end()
+		} else if err == nil {
+			v.seat.Load(j, b)
 		}
 		v.followUntil = v.c.Now() + settleTime
 		v.review()
 	})
+}
+
+// closeBy returns a job's Close, and calls it if the verticle goes before the job is made.
+func closeBy(lifetime context.Context, j *job) func() error {
+	closeOnce := sync.OnceValue(j.Close)
+	cancel := context.AfterFunc(lifetime, func() { _ = closeOnce() }) // nobody is left to tell
+	return func() error {
+		cancel()
+		return closeOnce()
+	}
+}
+
+// unmake drops the pilot, so that the next review makes another.
+func (v *Verticle) unmake() {
+	if v.seat.Unload(); v.making != nil {
+		v.making.end()
+		v.making = nil
+	}
+}
+
+// retry makes the pilot again if it had failed.
+func (v *Verticle) retry() {
+	if v.making != nil && v.making.err != nil {
+		v.unmake()
+	}
+}
+
+func (m *making) end() {
+	if m.close == nil {
+		return
+	}
+	if err := m.close(); err != nil {
+		m.v.c.Log().Warn("the pilot did not close cleanly", "error", err)
+	}
 }
 
 // post runs f on the verticle's goroutine, since New runs on another.
@@ -40,24 +86,20 @@ func (m *making) post(f func()) {
 	})
 }
 
-func (m *making) ShowPose(tick topic.Tick, p Pose) {
-	estimate := topic.Estimate{Pilot: m.v.Definition.Name, Tick: tick, Pose: topic.Pose{X: p.X, Y: p.Y, Yaw: p.Yaw}}
-	_ = topic.PilotPose.Publish(m.v.c, estimate) // only for show
-}
+func (m *making) ShowPose(tick topic.Tick, p Pose) { m.v.showPose(estimate(tick, p)) }
 
 func (m *making) ShowLine(line topic.Line) { m.post(func() { m.v.showLine(line) }) }
 
 func (m *making) Background(work, done func()) {
 	m.post(func() {
-		runtime.RunBlocking(m.v.c, func(context.Context) (struct{}, error) {
-			work()
-			return struct{}{}, nil
-		}, func(_ struct{}, err error) {
-			if err != nil {
-				m.pilot, m.err = nil, err
-			} else {
-				m.post(done)
-			}
+		inBackground(m.v.c, work, func(err error) {
+			m.post(func() {
+				if m.err = err; err != nil {
+					m.v.seat.Unload()
+				} else {
+					done()
+				}
+			})
 		})
 	})
 }
@@ -84,9 +126,8 @@ func (v *Verticle) tune(m bus.Message[topic.Tuning]) {
 		m.Fail(0, err.Error())
 		return
 	}
-	if v.values = values; v.making != nil && v.making.err != nil {
-		v.making = nil // the old values may have been the trouble
-	}
+	v.values = values
+	v.retry() // the old values may have been the trouble
 	v.publishStatus()
 	if !m.Body.Save || v.Save == nil {
 		m.Reply(v.status())

@@ -35,6 +35,16 @@ type Pilot interface {
 	Drive(Input) (Command, error)
 }
 
+// Resumable is a pilot that can carry on from where a twin of it, made from the same [Setup], left off.
+type Resumable interface {
+	Pilot
+	// Checkpoint returns what the pilot remembers from one input to the next. It
+	// travels with every command, so keep it to a few kilobytes.
+	Checkpoint() []byte
+	// Restore takes a twin's checkpoint. The car's pilot gets each one, so keep it quick.
+	Restore([]byte) error
+}
+
 // ErrNotReady is the answer of a pilot that is not lost, but still finding its bearings.
 var ErrNotReady = errors.New("it is still getting ready")
 

@@ -31,7 +31,7 @@ type senses struct {
 	heard    func(Needs, topic.Tick)
 	camera   *bus.Consumer[topic.Frame] // nil while its pictures are not wanted
 	tracker  motion.Tracker
-	cloud    motion.Cloud
+	period   time.Duration // of the sensor that paces the pilot, smoothed
 
 	lastTick topic.Tick // of the last input; 0 before the first
 	lastPose Pose       // as reckoned then
@@ -41,10 +41,12 @@ type senses struct {
 
 // listen calls paced for each reading of the sensor that paces the pilot.
 func (s *senses) listen(c *runtime.Context, paced func(topic.Tick)) {
-	s.ticks = map[Needs]topic.Tick{}
+	s.ticks, s.period = map[Needs]topic.Tick{}, longestWait
 	s.heard = func(sensor Needs, tick topic.Tick) {
-		s.ticks[sensor] = tick
-		if sensor == s.needs&-s.needs {
+		since := (tick - s.ticks[sensor]).Time()
+		if s.ticks[sensor] = tick; sensor == s.needs&-s.needs {
+			const smoothing = 16
+			s.period += (min(max(since, 0), longestWait) - s.period) / smoothing
 			paced(tick)
 		}
 	}
@@ -126,7 +128,6 @@ func (s *senses) input(tick topic.Tick) Input {
 	pose := s.tracker.PoseAt(tick.Time())
 	in := Input{Tick: tick, Frame: s.frame, Scan: s.scan, Motion: s.tracker.Motion, Odometry: s.odometry}
 	s.odometry = s.odometry[:0]
-	in.Points = s.cloud.Points(s.scan, in.Motion, s.tracker.Chassis)
 	if s.lastTick != 0 {
 		in.Seconds, in.Moved = (tick - s.lastTick).Time().Seconds(), motion.Between(s.lastPose, pose)
 	}

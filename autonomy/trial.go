@@ -14,7 +14,7 @@ const (
 	retrialWait = 10 * time.Second // the board may only have been busy
 )
 
-// trial times a pilot on this board, by the median of its latest steps.
+// trial times a pilot where it runs, by the median of its latest steps.
 type trial struct {
 	steps   []time.Duration
 	verdict string // why it is too slow
@@ -24,7 +24,7 @@ type trial struct {
 // due reports whether the pilot should run just to be timed.
 func (t *trial) due(now time.Duration) bool { return len(t.steps) < trialSteps && now >= t.retryAt }
 
-func (t *trial) record(now, took time.Duration) {
+func (t *trial) record(now, took time.Duration, away bool) {
 	if t.steps = append(t.steps, took); len(t.steps) < trialSteps {
 		return
 	}
@@ -32,7 +32,11 @@ func (t *trial) record(now, took time.Duration) {
 	t.verdict = ""
 	if median := slices.Sorted(slices.Values(t.steps))[trialSteps/2]; median > slowestStep {
 		t.steps, t.retryAt = nil, now+retrialWait
-		t.verdict = fmt.Sprintf("is too slow for this board: a step takes %d ms, and may take %d", median.Milliseconds(), slowestStep.Milliseconds())
+		where := "for this board"
+		if away {
+			where = "on its laptop"
+		}
+		t.verdict = fmt.Sprintf("is too slow %s: a step takes %d ms, and may take %d", where, median.Milliseconds(), slowestStep.Milliseconds())
 	}
 }
 

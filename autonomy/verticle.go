@@ -2,12 +2,10 @@ package autonomy
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"math"
 	"time"
 
 	"github.com/carctl/carctl/bus"
+	"github.com/carctl/carctl/node/placement"
 	"github.com/carctl/carctl/runtime"
 	"github.com/carctl/carctl/topic"
 )
@@ -20,7 +18,8 @@ const (
 	reviewPeriod = 100 * time.Millisecond
 )
 
-// Verticle runs one pilot. Deploy it as a worker, after the gate.
+// Verticle runs one pilot. Deploy it as a worker, after the gate. It stays on the
+// car, and speaks to the gate, even while its pilot thinks on a laptop.
 type Verticle struct {
 	Definition Definition
 	Chassis    topic.Chassis
@@ -31,7 +30,10 @@ type Verticle struct {
 	// Save keeps tuned values for the next start. It may block, and may be nil.
 	Save func(Values) error
 
+	guestOf string // the lender of a pilot that the car lacks
+
 	c          *runtime.Context
+	seat       *placement.Seat[Input, outcome]
 	values     Values
 	senses     senses
 	controller controller
@@ -39,7 +41,7 @@ type Verticle struct {
 
 	making      *making // of the latest pilot; nil until it has all that it needs
 	trial       trial
-	lost        error
+	lost        string // see [outcome.Trouble]
 	followUntil time.Duration
 
 	offer topic.Offer // as last sent
@@ -49,11 +51,18 @@ type Verticle struct {
 
 // Start offers the pilot to the gate.
 func (v *Verticle) Start(c *runtime.Context) (err error) {
-	*v = Verticle{Definition: v.Definition, Chassis: v.Chassis.WithDefaults(), Fitted: v.Fitted, Course: v.Course, Values: v.Values, Save: v.Save, c: c}
-	d := v.Definition
-	if v.values, err = d.Tune(d.Defaults(), v.Values); cmp.Or(d.Validate(), err) != nil {
-		return cmp.Or(d.Validate(), err)
+	*v = Verticle{
+		Definition: v.Definition, Chassis: v.Chassis.WithDefaults(), Fitted: v.Fitted, Course: v.Course,
+		Values: v.Values, Save: v.Save, guestOf: v.guestOf, c: c,
 	}
+	d, validate := v.Definition, v.Definition.Validate
+	if v.guestOf != "" {
+		validate = d.validateDescription
+	}
+	if v.values, err = d.Tune(d.Defaults(), v.Values); cmp.Or(validate(), err) != nil {
+		return cmp.Or(validate(), err)
+	}
+	v.takeSeat()
 	v.senses.needs, v.senses.tracker.Chassis, v.controller.chassis = d.Needs, v.Chassis, v.Chassis
 	v.senses.listen(c, v.step)
 	topic.CarState.Tap(c, v.follow)
@@ -62,9 +71,7 @@ func (v *Verticle) Start(c *runtime.Context) (err error) {
 	if d.Needs&TrackMap != 0 {
 		v.hint(v.Course.Start)
 		NewCourse.Subscribe(c, v.changeCourse, bus.LocalOnly())
-		topic.PilotHint.Subscribe(c, func(m bus.Message[topic.Pose]) {
-			v.hint(&Pose{Point: Point{X: m.Body.X, Y: m.Body.Y}, Yaw: m.Body.Yaw})
-		})
+		topic.PilotHint.Subscribe(c, func(m bus.Message[topic.Pose]) { v.hint(new(poseOf(m.Body))) })
 	}
 	c.Every(reviewPeriod, v.review)
 	c.Every(time.Second, v.publishStatus)
@@ -74,7 +81,14 @@ func (v *Verticle) Start(c *runtime.Context) (err error) {
 
 // Stop withdraws the offer.
 func (v *Verticle) Stop(c *runtime.Context) error {
-	_ = topic.PilotOffer.Send(c, topic.Offer{Name: v.Definition.Name, Refusal: v.says("has stopped")}) // its commands expire anyway
+	v.offer = topic.Offer{Name: v.Definition.Name, Refusal: v.says("has stopped")}
+	if v.guestOf != "" {
+		v.offer.Refusal = v.says("has left with its laptop")
+	}
+	_ = topic.PilotOffer.Send(c, v.offer) // its commands expire anyway
+	v.publishStatus()
+	v.unmake()
+	v.seat.Leave()
 	return nil
 }
 
@@ -86,7 +100,7 @@ func (v *Verticle) follow(m bus.Message[topic.State]) {
 	was := v.engaged()
 	if v.state = m.Body; v.engaged() != was {
 		v.controller = controller{chassis: v.Chassis, trim: v.controller.trim}
-		v.lost, v.followUntil = nil, v.c.Now()+settleTime
+		v.lost, v.followUntil = "", v.c.Now()+settleTime
 		v.review()
 	}
 }
@@ -94,14 +108,13 @@ func (v *Verticle) follow(m bus.Message[topic.State]) {
 func (v *Verticle) hint(pose *Pose) {
 	v.Course.Start, v.followUntil = pose, v.c.Now()+settleTime
 	v.senses.setHint(v.c.Now(), pose)
-	if v.making != nil && v.making.err != nil {
-		v.making = nil // the old start may have been the trouble
-	}
+	v.retry() // the old start may have been the trouble
 }
 
 func (v *Verticle) changeCourse(m bus.Message[Course]) {
 	v.stopCar(v.says("was given a new map"))
-	v.Course, v.making = m.Body, nil
+	v.Course = m.Body
+	v.unmake()
 	v.hint(m.Body.Start)
 	v.showLine(topic.Line{})
 	v.review()
@@ -119,7 +132,7 @@ func (v *Verticle) wanted(now time.Duration, tick topic.Tick) bool {
 		v.followUntil = now + settleTime
 	}
 	switch {
-	case v.making == nil || v.making.pilot == nil || v.senses.missing(now) != "":
+	case !v.seat.Ready() || v.senses.missing(now) != "":
 		return false
 	case v.engaged() || v.trial.due(now):
 		return true
@@ -137,17 +150,30 @@ func (v *Verticle) step(tick topic.Tick) {
 	if in.Engaged {
 		in.MaxSpeed = v.Chassis.SpeedAt(v.state.Limit * v.state.PilotSpeed)
 	}
-	want, err := drive(v.making.pilot, in)
-	v.trial.record(v.c.Now(), v.c.Now()-started)
-	if v.lost = err; err != nil {
+	if v.seat.Away() {
+		in.MaxSpeed = min(in.MaxSpeed, v.awaySpeed())
+	}
+	epoch, stalest := v.seat.Epoch(), v.senses.stalest(tick)
+	v.seat.Step(in, func(out outcome) {
+		if epoch == v.seat.Epoch() { // or else the time is that of a laptop that failed
+			v.trial.record(v.c.Now(), v.c.Now()-started, v.seat.Away())
+		}
+		v.show(out)
+		v.obey(in, out, stalest)
+	})
+}
+
+func (v *Verticle) obey(in Input, out outcome, stalest topic.Tick) {
+	want := out.Want
+	if v.lost = out.trouble(); v.lost != "" {
 		want = Command{Steer: -v.state.Steer * v.Chassis.MaxSteer}
 	}
 	v.review()
-	if in.Engaged {
+	if in.Engaged && v.engaged() {
 		command := v.controller.command(want, in, v.state.Limit, v.senses.tracker.CanBrake(v.c.Now()))
-		command.Tick = v.senses.stalest(tick)
+		command.Tick, command.Epoch = stalest, v.seat.Epoch()
 		_ = topic.DrivePilot.Send(v.c, command) // the gate takes silence for a fault
-		v.publishIntent(tick, want.Path)
+		v.publishIntent(in.Tick, want.Path)
 	}
 }
 
@@ -162,20 +188,6 @@ func (v *Verticle) publishIntent(tick topic.Tick, path []Point) {
 	_ = topic.PilotIntent.Publish(v.c, intent) // without it, automatic braking goes by the wheels
 }
 
-// drive takes a pilot's bugs for being lost, so that the car brakes and its driver is told.
-func drive(pilot Pilot, in Input) (want Command, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("it panicked: %v", cause)
-		}
-	}()
-	want, err = pilot.Drive(in)
-	if sum := want.Speed + want.Steer + want.Acceleration; err == nil && (math.IsNaN(sum) || math.IsInf(sum, 0)) {
-		err = errors.New("it asked for a speed or an angle that is not a number")
-	}
-	return want, err
-}
-
 // review makes the pilot once it has what it needs, and tells the gate of any change.
 func (v *Verticle) review() {
 	offer := topic.Offer{Name: v.Definition.Name}
@@ -188,20 +200,13 @@ func (v *Verticle) review() {
 		offer.Refusal = v.says("needs " + sensor + ", which is sending nothing")
 	} else if objection := v.objection(); objection != "" {
 		offer.Refusal = v.says(objection)
-	} else if v.engaged() && v.lost != nil {
-		offer.Lost = v.says(describeLoss(v.lost))
+	} else if v.engaged() && v.lost != "" {
+		offer.Lost = v.says(v.lost)
 	}
-	if offer != v.offer && topic.PilotOffer.Send(v.c, offer) == nil {
+	if offer.Epoch = v.seat.Epoch(); offer != v.offer && topic.PilotOffer.Send(v.c, offer) == nil {
 		v.offer = offer
 		v.publishStatus()
 	}
-}
-
-func describeLoss(err error) string {
-	if errors.Is(err, ErrNotReady) {
-		return gettingReady
-	}
-	return "is lost: " + err.Error()
 }
 
 func (v *Verticle) objection() string {
@@ -214,8 +219,8 @@ func (v *Verticle) objection() string {
 	switch {
 	case v.making.err != nil:
 		return "cannot drive: " + v.making.err.Error()
-	case v.Definition.Follows && !v.engaged() && v.lost != nil:
-		return cmp.Or(v.trial.objection(), describeLoss(v.lost))
+	case v.Definition.Follows && !v.engaged() && v.lost != "":
+		return cmp.Or(v.trial.objection(), v.lost)
 	}
 	return v.trial.objection()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/carctl/carctl/bus"
@@ -62,13 +63,16 @@ func (b build) body(o Options, outputs gpio.Board) (*body, error) {
 	if b.restricted() {
 		whole.parts = append(whole.parts, part{runtime.Spec{Name: "readiness"}, runtime.Func(b.reportReadiness)})
 	}
+	rest := feature{routes: map[string]http.Handler{}}
 	for _, makeFeature := range features {
 		f, err := makeFeature(o)
 		if err != nil {
 			return nil, err
 		}
-		whole.add(f)
+		rest.add(f)
 	}
+	whole.add(offloading(o, slices.Concat(whole.parts, rest.parts)))
+	whole.add(rest)
 	return whole, nil
 }
 

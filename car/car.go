@@ -8,6 +8,7 @@ import (
 	"github.com/carctl/carctl/bus"
 	"github.com/carctl/carctl/bus/bridge"
 	"github.com/carctl/carctl/gpio"
+	"github.com/carctl/carctl/node/placement"
 	"github.com/carctl/carctl/runtime"
 	"github.com/carctl/carctl/safety/guard"
 )
@@ -26,6 +27,9 @@ type Options struct {
 	// Unattended says that nobody reads the program's errors. A machine with no
 	// PWM is then one more problem for the page to show.
 	Unattended bool
+
+	// Links lists the nodes that have joined the car. It may be nil.
+	Links func() []placement.Link
 
 	Sensing  SensingOptions
 	Piloting PilotingOptions

@@ -23,6 +23,7 @@ type Config struct {
 	Sensors  SensorsConfig `toml:"sensors,omitempty"`
 	Pilots   PilotsConfig  `toml:"pilots,omitempty"`
 	Scripts  ScriptsConfig `toml:"scripts,omitempty"`
+	Offload  OffloadConfig `toml:"offload,omitempty"`
 	Record   RecordConfig  `toml:"record,omitempty"`
 }
 
@@ -38,7 +39,7 @@ func (c Config) Validate() error {
 	if err := c.validateSteering(); err != nil {
 		return err
 	}
-	return cmp.Or(within("sensors", c.Sensors.Validate(c.Outputs()...)), c.validateScripts(), c.validatePilots(), c.validateRecord())
+	return cmp.Or(within("sensors", c.Sensors.Validate(c.Outputs()...)), c.validateScripts(), c.validatePilots(), c.validateOffload(), c.validateRecord())
 }
 
 func (c Config) validateNames() error {

@@ -16,7 +16,7 @@ func mapping(o Options) (feature, error) {
 		v.Folder = filepath.Join(home, "maps")
 	}
 	return feature{
-		parts:    []part{{runtime.Spec{Name: "mapping", Worker: true}, v}},
+		parts:    []part{{runtime.Spec{Name: mapmaking.Name, Worker: true}, v}},
 		inbound:  permits(topic.MapStart, topic.MapFinish, topic.MapCancel, topic.MapList, topic.MapChoose, topic.MapPlace, topic.MapView),
 		outbound: permits(topic.MapStatus, topic.MapPose),
 	}, nil

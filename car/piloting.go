@@ -8,6 +8,7 @@ import (
 	_ "github.com/carctl/carctl/autonomy/gap"      // registers itself
 	_ "github.com/carctl/carctl/autonomy/line"     // likewise
 	_ "github.com/carctl/carctl/autonomy/raceline" // likewise
+	"github.com/carctl/carctl/bus/bridge"
 	"github.com/carctl/carctl/gpio"
 	"github.com/carctl/carctl/motor"
 	"github.com/carctl/carctl/runtime"
@@ -67,7 +68,8 @@ type PilotingOptions struct {
 
 func piloting(o Options) (feature, error) {
 	f := feature{
-		inbound:  permits(topic.PilotHint),
+		// Pilots come and go with laptops and scripts.
+		inbound:  append(permits(topic.PilotHint), bridge.Permit{Regex: topic.PilotRequests}),
 		outbound: permits(topic.PilotStatus, topic.PilotPose),
 	}
 	chassis := o.Config.drivenChassis()
@@ -83,8 +85,7 @@ func piloting(o Options) (feature, error) {
 			Definition: d, Chassis: chassis, Fitted: fitted(o.Config), Course: o.Piloting.Course,
 			Values: o.Config.Pilots[d.Name], Save: saveTuning(o.Path, d.Name),
 		}
-		f.parts = append(f.parts, part{runtime.Spec{Name: "pilot." + d.Name, Worker: true}, v})
-		f.inbound = append(f.inbound, permits(topic.PilotTune(d.Name), topic.PilotLine(d.Name))...)
+		f.parts = append(f.parts, part{runtime.Spec{Name: d.VerticleName(), Worker: true}, v})
 	}
 	return f, nil
 }

@@ -30,15 +30,16 @@ func (g *Gate) Start(c *runtime.Context) error {
 	}
 	m := g.machine
 	input(g, topic.DriveManual, m.Manual)
-	input(g, topic.DrivePilot, m.Pilot)
+	// A pilot on a laptop speaks through its verticle on the car, so no other node is heard as one.
+	input(g, topic.DrivePilot, m.Pilot, bus.LocalOnly())
 	input(g, topic.DriveProbe, m.Probe)
 	input(g, topic.CarArm, func(now time.Duration, who uint64, _ topic.Empty) error { return m.Arm(now, who) })
 	input(g, topic.CarCalibrate, func(now time.Duration, who uint64, _ topic.Empty) error { return m.Calibrate(now, who) })
 	input(g, topic.CarMode, m.Mode)
 	notice(g, topic.CarStop, func(now time.Duration, _ uint64, stop topic.Stop) { m.Stop(now, stop.Reason) })
 	notice(g, topic.DriveLimit, m.Limit)
-	notice(g, topic.PilotOffer, m.Offer)
-	notice(g, topic.OutputHealth, func(now time.Duration, _ uint64, h topic.Health) { m.Health(now, h) })
+	notice(g, topic.PilotOffer, m.Offer, bus.LocalOnly())
+	notice(g, topic.OutputHealth, func(now time.Duration, _ uint64, h topic.Health) { m.Health(now, h) }, bus.LocalOnly())
 	notice(g, bus.Disconnected, func(now time.Duration, who uint64, _ struct{}) { m.Disconnected(now, who) })
 
 	g.expiry = c.After(0, func() { g.tick(false) })
@@ -47,7 +48,7 @@ func (g *Gate) Start(c *runtime.Context) error {
 }
 
 // input feeds a topic to the machine, and answers a request with the seat or the refusal.
-func input[T any](g *Gate, t bus.Topic[T], apply func(now time.Duration, who uint64, body T) error) {
+func input[T any](g *Gate, t bus.Topic[T], apply func(now time.Duration, who uint64, body T) error, options ...bus.ConsumerOption) {
 	t.Subscribe(g.c, func(m bus.Message[T]) {
 		err := apply(g.c.Now(), m.Origin().ID, m.Body)
 		g.publish(false)
@@ -56,15 +57,15 @@ func input[T any](g *Gate, t bus.Topic[T], apply func(now time.Duration, who uin
 		} else if m.WantsReply() {
 			m.Reply(topic.Seat{Driver: g.machine.Driver()})
 		}
-	})
+	}, options...)
 }
 
 // notice is an input that cannot be refused.
-func notice[T any](g *Gate, t bus.Topic[T], apply func(now time.Duration, who uint64, body T)) {
+func notice[T any](g *Gate, t bus.Topic[T], apply func(now time.Duration, who uint64, body T), options ...bus.ConsumerOption) {
 	input(g, t, func(now time.Duration, who uint64, body T) error {
 		apply(now, who, body)
 		return nil
-	})
+	}, options...)
 }
 
 func (g *Gate) tick(repeat bool) {

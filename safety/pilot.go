@@ -19,6 +19,7 @@ var ErrNotEngaged = errors.New("this pilot is not engaged")
 type pilot struct {
 	sender        uint64
 	refusal, lost string
+	epoch         int
 }
 
 // engagement is a pilot's time in charge.
@@ -56,7 +57,7 @@ func (m *Machine) Offer(now time.Duration, who uint64, o topic.Offer) {
 			m.run.hold(now)
 		}
 	}
-	m.pilots[o.Name] = pilot{who, shorten(o.Refusal), shorten(o.Lost)}
+	m.pilots[o.Name] = pilot{who, shorten(o.Refusal), shorten(o.Lost), o.Epoch}
 }
 
 func (m *Machine) withdrawPilots(who uint64) {
@@ -118,7 +119,7 @@ func (m *Machine) Pilot(now time.Duration, who uint64, c topic.Command) error {
 	if m.run == nil || m.run.engaged == nil || m.pilots[m.run.engaged.name].sender != who {
 		return ErrNotEngaged
 	}
-	if !m.valid(c.Tick) {
+	if !m.valid(c.Tick) || c.Epoch != m.pilots[m.run.engaged.name].epoch {
 		return ErrVoid
 	}
 	m.run.engaged.command = c

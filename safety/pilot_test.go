@@ -83,3 +83,13 @@ func TestAPilotThatFindsItsWayAgainDrivesOn(t *testing.T) {
 		b.expect(topic.Armed, 0.5, "")
 	}
 }
+
+func TestOnlyThePilotsCurrentEpochIsAccepted(t *testing.T) {
+	b := piloted(t)
+	command := topic.Command{Tick: topic.TickAt(b.now), Throttle: 0.2}
+	b.Offer(b.now, robot, topic.Offer{Name: "test", Epoch: 1})
+	b.refused(b.Pilot(b.now, robot, command), safety.ErrVoid)
+	command.Epoch = 1
+	b.ok(b.Pilot(b.now, robot, command))
+	b.expect(topic.Armed, 0.1, "")
+}

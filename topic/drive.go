@@ -31,6 +31,8 @@ type Command struct {
 	Throttle float64 `json:"throttle"` // -1 full reverse .. 1 full forward, as a share of the car's limit
 	Steer    float64 `json:"steer"`    // -1 full left .. 1 full right
 	Brake    float64 `json:"brake"`    // 0 .. 1; any brake overrides the throttle
+	// Epoch is for a pilot, and must be that of its latest [Offer].
+	Epoch int `json:"epoch,omitempty"`
 }
 
 // maxTick, thirty years, keeps tick arithmetic clear of overflow.

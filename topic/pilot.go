@@ -20,6 +20,9 @@ var (
 	PilotPose = bus.NewTopic[Estimate]("pilot.pose", bus.KeepLatest(1))
 )
 
+// PilotRequests matches every [PilotTune] and [PilotLine].
+const PilotRequests = `pilot\.(tune|line)\.[a-z][a-z0-9_-]*`
+
 // PilotTune changes some of a pilot's parameters, and answers with its [Pilot].
 func PilotTune(pilot string) bus.Topic[Tuning] { return bus.At[Tuning]("pilot.tune." + pilot) }
 
@@ -32,6 +35,8 @@ type Offer struct {
 	Name    string `json:"name"`
 	Refusal string `json:"refusal"` // why it cannot drive, such as a missing sensor; empty if it can
 	Lost    string `json:"lost"`    // why it cannot go on just now; the gate brakes, and soon disarms
+	// Epoch changes when the pilot moves between machines. Commands of any other are void.
+	Epoch int `json:"epoch,omitempty"`
 }
 
 // Validate reports a name that no pilot may have.

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/carctl/carctl/autonomy"
+	"github.com/carctl/carctl/internal/checkpoint"
 	"github.com/carctl/carctl/internal/grid"
 	"github.com/carctl/carctl/sensor/motion"
 	"github.com/carctl/carctl/topic"
@@ -17,6 +18,7 @@ func init() {
 		Name:    "gap",
 		Summary: "Heads for the deepest opening. Needs no map.",
 		Needs:   autonomy.Lidar,
+		Movable: true,
 		Params: []autonomy.Param{
 			{Name: "margin", Help: "Room to keep beside the car", Unit: "m", Min: 0.05, Max: 1, Default: 0.35},
 			{Name: "cornering", Help: "Share of the tyres' grip to use in bends", Min: 0.1, Max: 1, Default: 0.7},
@@ -72,6 +74,14 @@ func (p *pilot) Drive(in autonomy.Input) (autonomy.Command, error) {
 	gripping := c.Grip / (in.Speed * in.Speed)
 	curvature = min(max(curvature, -gripping), gripping)
 	return autonomy.Command{Speed: speed, Steer: c.WheelAngle(curvature), Path: p.path}, nil
+}
+
+func (p *pilot) Checkpoint() []byte { return checkpoint.Save(p.pass) }
+
+func (p *pilot) Restore(data []byte) error { return checkpoint.Restore(data, p.pass) }
+
+func (p *pilot) pass(c *checkpoint.Codec) {
+	checkpoint.Slice(c, (*[]grid.Point)(&p.trail), grid.PassPoint)
 }
 
 // rollOut keeps the path by which the car would turn toward an opening, and returns its first curvature.

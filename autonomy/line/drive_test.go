@@ -75,6 +75,7 @@ func TestStopsAndSaysWhyWhenTheLineGoesOutOfSight(t *testing.T) {
 		t.Fatal(err)
 	}
 	coveredAt, covered := topic.Tick(math.Inf(1)), linePilot(t)
+	covered.Movable = false
 	covered.New = func(setup autonomy.Setup) (autonomy.Pilot, error) {
 		pilot, err := linePilot(t).New(setup)
 		return autonomy.Func(func(in autonomy.Input) (autonomy.Command, error) {

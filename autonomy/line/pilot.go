@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/carctl/carctl/autonomy"
+	"github.com/carctl/carctl/internal/checkpoint"
 	"github.com/carctl/carctl/internal/grid"
 	"github.com/carctl/carctl/sensor/motion"
 	"github.com/carctl/carctl/topic"
@@ -15,6 +16,7 @@ var definition = autonomy.Definition{
 	Name:    "line",
 	Summary: "Follows a painted or taped line. Needs only a camera.",
 	Needs:   autonomy.Camera,
+	Movable: true,
 	Params: []autonomy.Param{
 		{Name: "red", Help: "Red in the line's colour", Max: 255, Default: 240},
 		{Name: "green", Help: "Green in the line's colour", Max: 255, Default: 210},
@@ -59,6 +61,15 @@ func (p *pilot) Drive(in autonomy.Input) (autonomy.Command, error) {
 	grip, braking := tune["cornering"]*c.Grip, tune["braking"]*c.Braking
 	speed := min(pace(path, grip, braking, c.Length/2), math.Sqrt(grip/math.Abs(curvature)))
 	return autonomy.Command{Speed: speed, Steer: c.WheelAngle(curvature), Path: extend(path, overrun)}, nil
+}
+
+func (p *pilot) Checkpoint() []byte { return checkpoint.Save(p.pass) }
+
+func (p *pilot) Restore(data []byte) error { return checkpoint.Restore(data, p.pass) }
+
+func (p *pilot) pass(c *checkpoint.Codec) {
+	checkpoint.Slice(c, &p.line, grid.PassPoint)
+	checkpoint.Floats(c, &p.unseen)
 }
 
 // look finds the line afresh, or else carries the last one along with the car.

@@ -117,6 +117,9 @@ func (f *Filter) See(scan topic.Scan) {
 		return
 	}
 	now := f.reckon(scan.Tick)
+	if len(f.cloud.poses) == 0 && f.seen {
+		f.redraw()
+	}
 	if f.seen {
 		moved := between(f.reckon(f.tick), now)
 		f.cloud.move(moved)

@@ -21,6 +21,8 @@ const (
 	overlap = 2.0 // m
 	// maxHandover is how long the car is followed for pilots that are still planning.
 	maxHandover = 30 * time.Second
+	// maxMovements bounds the odometry that waits for a scan.
+	maxMovements = 128
 
 	keepDriving = "Drive one slow lap, and on past the start until the car knows the place again."
 )
@@ -29,12 +31,13 @@ const (
 type lap struct {
 	v         *Verticle
 	wanted    string // the name asked for
-	mapper    slam.Mapper
+	mapper    *job
+	motion    []movement // since the last scan
 	tracker   motion.Tracker
 	consumers []interface{ Unsubscribe() }
 
 	lastScan, lastPose time.Duration
-	trouble            error   // with the last scan
+	trouble            verdict // with the last scan
 	advice             string  // while there is no trouble
 	tryAt              float64 // m at which to look for the circuit; 0 until the lap has closed
 	searching, saving  bool
@@ -43,13 +46,14 @@ type lap struct {
 
 func startLap(v *Verticle, wanted string) *lap {
 	c := v.c
-	l := &lap{v: v, wanted: wanted, mapper: slam.Mapper{Body: v.Chassis}, tracker: motion.Tracker{Chassis: v.Chassis}}
+	l := &lap{v: v, wanted: wanted, mapper: &job{slam.Mapper{Body: v.Chassis}}, tracker: motion.Tracker{Chassis: v.Chassis}}
 	l.lastScan, l.advice, v.status.Note = c.Now(), keepDriving, keepDriving
+	v.seat.Load(l.mapper, v.Chassis)
 	l.consumers = append(l.consumers,
 		topic.DriveOut.Tap(c, l.estimate, bus.KeepLatest(64)),
 		topic.SensorOdometry.Subscribe(c, func(m bus.Message[topic.Odometry]) {
 			l.tracker.Odometry(m.Body)
-			l.mapper.AddOdometry(m.Body)
+			l.move(movement{Odometry: m.Body})
 		}, bus.KeepLatest(64)),
 		topic.SensorScan.Subscribe(c, l.see),
 		topic.PilotPose.Tap(c, func(m bus.Message[topic.Estimate]) {
@@ -64,6 +68,7 @@ func startLap(v *Verticle, wanted string) *lap {
 }
 
 func (l *lap) stop() {
+	l.v.seat.Unload()
 	for _, consumer := range l.consumers {
 		consumer.Unsubscribe()
 	}
@@ -74,21 +79,29 @@ func (l *lap) stop() {
 func (l *lap) estimate(m bus.Message[topic.Output]) {
 	now := l.v.c.Now()
 	if l.tracker.Output(now, m.Body); !l.tracker.Measured {
-		l.mapper.AddEstimate(topic.Odometry{Tick: topic.TickAt(now), Speed: l.tracker.Speed, YawRate: l.tracker.YawRate})
+		l.move(movement{topic.Odometry{Tick: topic.TickAt(now), Speed: l.tracker.Speed, YawRate: l.tracker.YawRate}, true})
 	}
 }
 
+func (l *lap) move(m movement) { l.motion = append(l.motion[max(len(l.motion)-maxMovements, 0):], m) }
+
 func (l *lap) see(m bus.Message[topic.Scan]) {
+	r := readings{Motion: l.motion, Scan: &m.Body}
+	l.motion, l.lastScan = nil, l.v.c.Now()
+	l.v.seat.Step(r, l.judge)
+}
+
+func (l *lap) judge(trouble verdict) {
 	now := l.v.c.Now()
-	l.lastScan, l.trouble = now, l.mapper.AddScan(m.Body)
+	l.trouble = trouble
 	if now-l.lastPose >= posePeriod {
 		l.lastPose = now
 		_ = topic.MapPose.Publish(l.v.c, poseOf(l.mapper.Pose())) // only for show
 	}
 	switch {
 	case l.saving:
-	case errors.Is(l.trouble, slam.ErrFull):
-		l.finish("Mapping stopped, as " + l.trouble.Error() + ". ")
+	case l.trouble.Full:
+		l.finish("Mapping stopped, as " + slam.ErrFull.Error() + ". ")
 	case l.tryAt == 0 && l.mapper.Lapped():
 		l.tryAt = l.mapper.Travelled() + overlap
 	case l.tryAt != 0 && l.mapper.Travelled() >= l.tryAt && !l.searching:
@@ -100,7 +113,7 @@ func (l *lap) see(m bus.Message[topic.Scan]) {
 func (l *lap) review() {
 	v := l.v
 	if l.handedOver != 0 {
-		if l.trouble != nil || v.c.Now()-l.handedOver > maxHandover || v.c.Now()-l.lastScan > time.Second {
+		if l.trouble != (verdict{}) || v.c.Now()-l.handedOver > maxHandover || v.c.Now()-l.lastScan > time.Second {
 			v.endLap()
 		} else {
 			_ = topic.PilotHint.Publish(v.c, poseOf(l.mapper.Pose())) // it keeps the latest
@@ -112,7 +125,7 @@ func (l *lap) review() {
 		return
 	case v.c.Now()-l.lastScan > time.Second:
 		v.status.Note = "The lidar is sending nothing. Stop the car, and check its cable."
-	case l.trouble != nil:
+	case l.trouble.Blind:
 		v.status.Note = "The lidar sees too few walls. Check that nothing covers it, and that the walls are as high as it is."
 	default:
 		v.status.Note = l.advice
@@ -126,21 +139,22 @@ func (l *lap) sketch() {
 	l.v.easel.show(func() (*grid.Map, []grid.Pose) { return survey.Sketch(sketchSide), survey.Path() })
 }
 
-// chart returns slow work that draws the map so far. Its error means only that there is no circuit.
-func (l *lap) chart() func(context.Context) (autonomy.Course, error) {
-	l.mapper.Settle()
-	survey := l.mapper.Survey()
-	return func(context.Context) (course autonomy.Course, err error) {
-		course.Map = survey.Map()
-		course.Centre, err = survey.Circuit(course.Map)
-		return course, err
-	}
+// chart draws the map so far, in the background. Its error means only that there is no circuit.
+func (l *lap) chart(done func(autonomy.Course, error)) {
+	l.v.seat.Step(readings{}, func(verdict) {
+		survey := l.mapper.Survey()
+		runtime.RunBlocking(l.v.c, func(context.Context) (course autonomy.Course, err error) {
+			course.Map = survey.Map()
+			course.Centre, err = survey.Circuit(course.Map)
+			return course, err
+		}, done)
+	})
 }
 
 // search ends the mapping if the loop that closed was a lap of a circuit.
 func (l *lap) search() {
 	l.searching = true
-	runtime.RunBlocking(l.v.c, l.chart(), func(course autonomy.Course, err error) {
+	l.chart(func(course autonomy.Course, err error) {
 		switch l.searching = false; {
 		case l.v.lap != l || l.saving:
 		case err != nil:
@@ -166,7 +180,7 @@ func (l *lap) finishEarly() error {
 // finish ends the mapping, whether or not there is a circuit.
 func (l *lap) finish(preface string) {
 	l.saving, l.v.status.Note = true, "Saving the map."
-	runtime.RunBlocking(l.v.c, l.chart(), func(course autonomy.Course, noCircuit error) { l.save(course, preface, noCircuit) })
+	l.chart(func(course autonomy.Course, noCircuit error) { l.save(course, preface, noCircuit) })
 }
 
 func (l *lap) save(course autonomy.Course, preface string, noCircuit error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/carctl/carctl/autonomy"
 	"github.com/carctl/carctl/bus"
 	"github.com/carctl/carctl/internal/grid"
+	"github.com/carctl/carctl/node/placement"
 	"github.com/carctl/carctl/runtime"
 	"github.com/carctl/carctl/topic"
 )
@@ -25,6 +26,7 @@ type Verticle struct {
 	Given autonomy.Course
 
 	c       *runtime.Context
+	seat    *placement.Seat[readings, verdict]
 	status  topic.Maps
 	using   *grid.Map
 	easel   easel
@@ -41,6 +43,10 @@ func (v *Verticle) Start(c *runtime.Context) error {
 	if !v.HasLidar {
 		v.status.Refusal = "mapping needs a lidar, which this car lacks; fit one, and list it under [sensors] in car.toml"
 	}
+	v.seat = placement.NewSeat[readings, verdict](c, placement.SeatOptions{About: about, Timeout: patience, Broken: func(err error) {
+		v.endLap()
+		v.stopMaking("The map under way was lost, as " + err.Error() + ". Start it again.")
+	}})
 	v.showMapInUse()
 	topic.MapStart.Subscribe(c, func(m bus.Message[topic.MapName]) { conclude(v, m, v.begin(strings.TrimSpace(m.Body.Name))) })
 	topic.MapFinish.Subscribe(c, func(m bus.Message[topic.Empty]) { conclude(v, m, v.finishEarly()) })
@@ -57,6 +63,12 @@ func (v *Verticle) Start(c *runtime.Context) error {
 		v.publishStatus()
 	})
 	v.publishStatus()
+	return nil
+}
+
+// Stop ends any work that a laptop is doing for it.
+func (v *Verticle) Stop(*runtime.Context) error {
+	v.seat.Leave()
 	return nil
 }
 

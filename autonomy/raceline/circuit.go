@@ -21,9 +21,10 @@ type circuit struct {
 	margin   float64 // of the latest plan, which may be under way
 	planning bool
 
-	limits plan.Limits
-	lines  []*plan.Line // one for each direction allowed; nil when they need new speeds
-	shown  *plan.Line
+	options plan.Options
+	limits  plan.Limits
+	lines   []*plan.Line // one for each direction allowed; nil when they need new speeds
+	shown   *plan.Line
 }
 
 func newCircuit(field *grid.Field, setup autonomy.Setup) (*circuit, error) {
@@ -39,7 +40,7 @@ func newCircuit(field *grid.Field, setup autonomy.Setup) (*circuit, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.path, c.margin = line.Path, options.Margin
+	c.path, c.margin, c.options = line.Path, options.Margin, options
 	c.show(line)
 	return c, nil
 }
@@ -51,8 +52,8 @@ func optionsFrom(params autonomy.Values) plan.Options {
 // retune follows the parameters, and reports whether the lines have changed. New
 // speeds are ready at once. A new margin is planned while the car drives on, and
 // the old line stays if none fits.
-func (c *circuit) retune(params autonomy.Values) (changed bool) {
-	options := optionsFrom(params)
+func (c *circuit) retune(options plan.Options) (changed bool) {
+	c.options = options
 	if options.Margin != c.margin && !c.planning {
 		c.margin, c.planning = options.Margin, true
 		var line *plan.Line

@@ -21,6 +21,7 @@ func init() {
 		Summary: "Finds itself on a map, plans a racing line and follows it.",
 		Needs:   autonomy.Lidar | autonomy.Odometry | autonomy.TrackMap,
 		Follows: true,
+		Movable: true,
 		Params: []autonomy.Param{
 			{Name: "grip", Help: "Share of the car's grip to use", Min: 0.1, Max: 1, Default: plan.DefaultGrip},
 			{Name: "margin", Help: "Gap to keep between the body and the walls", Unit: "m", Min: 0.05, Max: 1, Default: plan.DefaultMargin},
@@ -128,7 +129,7 @@ func (p *pilot) locate(in autonomy.Input) (localise.Estimate, error) {
 
 // keepRoute moves along the route, or finds a new one if the car is not on it.
 func (p *pilot) keepRoute(in autonomy.Input, car localise.Estimate) (err error) {
-	if p.circuit.retune(in.Params) {
+	if p.circuit.retune(optionsFrom(in.Params)) {
 		p.route = route{}
 	}
 	p.around.limits, p.around.margin = p.wariness.temper(p.circuit.limits, in.MaxSpeed), in.Params["margin"]

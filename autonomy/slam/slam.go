@@ -53,9 +53,10 @@ type Mapper struct {
 	loops     loops
 	driven    bounds
 	lapped    bool
+	shared    shared
 
 	// All in the frame of the newest keyframe, so that relaxing the graph carries them along.
-	nearby   *walls
+	nearby   *walls    // nil after a restore
 	pose     grid.Pose // halfway through the last scan
 	expected grid.Pose // the same, had no scan corrected it
 
@@ -120,6 +121,9 @@ func (m *Mapper) newest() keyframe {
 }
 
 func (m *Mapper) track(seen cloud, now float64) {
+	if m.nearby == nil {
+		m.gatherNearby()
+	}
 	step := m.predictor.step(m.time, now)
 	guess := motion.Compose(m.pose, step)
 	metres, radians := m.predictor.error(step, m.time, now)
@@ -161,8 +165,12 @@ func (m *Mapper) keep(f keyframe, drift float64) {
 	m.frames = append(m.frames, f)
 	m.loops.addKeyframe(drift)
 	m.driven.include(f.pose.Point)
-	m.nearby = gather(m.frames[max(len(m.frames)-trackedFrames, 0):], f.pose, pointSpacing)
+	m.gatherNearby()
 	m.pose, m.expected = grid.Pose{}, grid.Pose{}
+}
+
+func (m *Mapper) gatherNearby() {
+	m.nearby = gather(m.frames[max(len(m.frames)-trackedFrames, 0):], m.newest().pose, pointSpacing)
 }
 
 // stepInformation joins what a match and a prior say of a step, and adds the standard

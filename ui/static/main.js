@@ -2,7 +2,6 @@
 
 import { Car } from "./car/car.js";
 import { Driver } from "./control/driver.js";
-import { find } from "./dom.js";
 import { doctor } from "./features/doctor/index.js";
 import { inspector } from "./features/inspector/index.js";
 import { line } from "./features/line/index.js";
@@ -10,10 +9,10 @@ import { mapping } from "./features/mapping/index.js";
 import { nodes } from "./features/nodes/index.js";
 import { pilots } from "./features/pilots/index.js";
 import { recordings } from "./features/recordings/index.js";
-import { replay } from "./features/replay/index.js";
 import { scripts } from "./features/scripts/index.js";
 import { sensors } from "./features/sensors/index.js";
 import { setup } from "./features/setup/index.js";
+import { mount } from "./mount.js";
 import { actions } from "./panels/actions.js";
 import { bar } from "./panels/bar.js";
 import { gamepadHelp, keyboardHelp } from "./panels/help.js";
@@ -50,37 +49,7 @@ const driving = {
   unpaired: [unpaired],
 };
 
-const UPDATE_MS = 80;
-const SLOW_FRAME_MS = 40;
-
 const car = new Car();
 const context = { car, driver: new Driver(car) };
-const features = [sensors, pilots, line, mapping, recordings, replay, nodes, scripts, inspector, setup, doctor];
-const slots = [driving, ...features].flatMap((feature) => Object.entries(feature));
-const panels = slots.flatMap(([slot, makers]) => {
-  const made = makers.map((make) => make(context));
-  find(document, `[data-slot="${slot}"]`).append(...made.map((panel) => panel.element));
-  return made;
-});
-
-function update() {
-  for (const panel of panels) panel.update?.();
-}
-
-let lastFrame = 0;
-let lastDrawn = 0;
-
-/** @param {number} now */
-function animate(now) {
-  requestAnimationFrame(animate);
-  // Commands share this thread. After a slow drawing, a frame is left to them.
-  const overran = lastDrawn === lastFrame && now - lastFrame > SLOW_FRAME_MS;
-  lastFrame = now;
-  if (overran) return;
-  for (const panel of panels) panel.animate?.((now - lastDrawn) / 1000);
-  lastDrawn = now;
-}
-
-update();
-setInterval(update, UPDATE_MS);
-requestAnimationFrame(animate);
+const features = [sensors, pilots, line, mapping, recordings, nodes, scripts, inspector, setup, doctor];
+mount([driving, ...features], context);

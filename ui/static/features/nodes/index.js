@@ -1,4 +1,5 @@
 /** @import { Slots } from "../../main.js" */
+import { placement } from "./placement.js";
 
 /** @type {Slots} */
-export const nodes = {};
+export const nodes = { nodes: [placement] };

@@ -14,6 +14,8 @@
 
 /** The share of its limit at which a real car first drives itself. */
 const CAUTIOUS = 0.5;
+/** A pilot that is silent for this long, while others speak, has left with its laptop. */
+const GONE_MS = 4000;
 
 /** The car's pilots, and what this page would ask of the one that is chosen. */
 export class Hangar {
@@ -30,7 +32,14 @@ export class Hangar {
   constructor({ car, driver }) {
     this.#car = car;
     this.#driver = driver;
-    car.bulk.on("pilot.status", (pilot) => this.#pilots.set(pilot.name, pilot));
+    /** @type {Map<string, number>} */
+    const heard = new Map();
+    car.bulk.on("pilot.status", (pilot) => {
+      const now = performance.now();
+      this.#pilots.set(pilot.name, pilot);
+      heard.set(pilot.name, now);
+      for (const [name, at] of heard) if (now - at > GONE_MS && heard.delete(name)) this.#pilots.delete(name);
+    });
     car.addEventListener("lost", () => this.#pilots.clear());
     car.link.on("car.state", ({ mode, pilot_speed, steering_only }) => {
       if (mode === "manual") return;

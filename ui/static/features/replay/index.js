@@ -1,4 +1,0 @@
-/** @import { Slots } from "../../main.js" */
-
-/** @type {Slots} */
-export const replay = {};
