@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,29 +12,18 @@ import (
 	"strings"
 
 	"github.com/carctl/carctl/autonomy"
+	"github.com/carctl/carctl/autonomy/script"
 	"github.com/carctl/carctl/internal/race"
 )
 
 type raceCommand struct {
 	worldFlags
-	Pilot pilotName       `required:"" placeholder:"PILOT" help:"gap, line or raceline."`
+	Pilot pilotName       `required:"" placeholder:"PILOT" help:"gap, line, raceline, or a .py or .js file."`
 	Set   autonomy.Values `mapsep:"," placeholder:"NAME=VALUE" help:"Change one of the pilot's parameters. May be repeated."`
 	Runs  int             `default:"10" placeholder:"N" help:"How many laps, each from a standing start. Default: ${default}."`
 	Seed  uint64          `default:"1" placeholder:"S" help:"Decides the starts and the sensors' noise. Default: ${default}."`
 	JSON  bool            `name:"json" help:"Print the result as one JSON object."`
 	Plot  string          `placeholder:"FILE.png" help:"Draw the runs, coloured by speed."`
-}
-
-// pilotName is a --pilot flag, checked as usage.
-type pilotName string
-
-func (p pilotName) Validate() error {
-	_, err := p.lookup()
-	return err
-}
-
-func (p pilotName) lookup() (autonomy.Definition, error) {
-	return autonomy.Lookup(strings.ToLower(string(p)))
 }
 
 func (r raceCommand) Validate() error {
@@ -44,9 +34,14 @@ func (r raceCommand) Validate() error {
 		return fmt.Errorf("--plot is %q, and must name a .png file", r.Plot)
 	}
 	if pilot, err := r.Pilot.lookup(); err == nil {
-		if _, err := pilot.Tune(pilot.Defaults(), r.Set); err != nil {
-			return fmt.Errorf("--set: %w", err)
-		}
+		return r.checkSet(pilot) // a script's parameters are known only once it has run
+	}
+	return nil
+}
+
+func (r raceCommand) checkSet(pilot autonomy.Definition) error {
+	if _, err := pilot.Tune(pilot.Defaults(), r.Set); err != nil {
+		return fmt.Errorf("--set: %w", err)
 	}
 	return nil
 }
@@ -54,7 +49,13 @@ func (r raceCommand) Validate() error {
 func (r raceCommand) Run(ctx context.Context) (err error) {
 	o := race.Options{Values: autonomy.Values{}, Runs: r.Runs, Seed: r.Seed, Trace: r.Plot != ""}
 	o.Progress = func(done int, run race.Run) { fmt.Fprintf(os.Stderr, "[%d/%d] %s\n", done, r.Runs, run) }
-	if o.Pilot, err = r.Pilot.lookup(); err != nil {
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	scripting := script.Options{Python: r.Python, Lockstep: true, OnFault: func(fault *script.Fault) { abandon(fault) }}
+	if o.Pilot, err = r.Pilot.open(ctx, scripting); err != nil {
+		return err
+	}
+	if err := r.checkSet(o.Pilot); err != nil {
 		return err
 	}
 	scene, err := r.load()
@@ -66,7 +67,7 @@ func (r raceCommand) Run(ctx context.Context) (err error) {
 	maps.Copy(o.Values, r.Set)
 	result, err := race.Race(ctx, o)
 	if err != nil {
-		return err
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	if r.JSON {
 		err = json.NewEncoder(os.Stdout).Encode(result)

@@ -14,6 +14,7 @@ type worldFlags struct {
 	Car        string        `default:"hobby" placeholder:"CAR" help:"hobby (the default), f1tenth, or a car.toml."`
 	Fault      faultNames    `placeholder:"FAULT" help:"link-loss, delay[=MS], dropout[=SENSOR], slippery, flat-battery or under-voltage. May be repeated."`
 	FaultAfter time.Duration `default:"3s" placeholder:"TIME" help:"How long after the car first moves the faults begin. Default: ${default}."`
+	Python     string        `placeholder:"PROGRAM" help:"The interpreter for .py files. Default: CARCTL_PYTHON, or else python3."`
 }
 
 // faultNames are --fault flags, checked as usage.
