@@ -34,13 +34,13 @@ func (r raceCommand) Validate() error {
 		return fmt.Errorf("--plot is %q, and must name a .png file", r.Plot)
 	}
 	if pilot, err := r.Pilot.lookup(); err == nil {
-		return r.checkSet(pilot) // a script's parameters are known only once it has run
+		return checkSet(pilot, r.Set) // a script's parameters are known only once it has run
 	}
 	return nil
 }
 
-func (r raceCommand) checkSet(pilot autonomy.Definition) error {
-	if _, err := pilot.Tune(pilot.Defaults(), r.Set); err != nil {
+func checkSet(pilot autonomy.Definition, set autonomy.Values) error {
+	if _, err := pilot.Tune(pilot.Defaults(), set); err != nil {
 		return fmt.Errorf("--set: %w", err)
 	}
 	return nil
@@ -55,7 +55,7 @@ func (r raceCommand) Run(ctx context.Context) (err error) {
 	if o.Pilot, err = r.Pilot.open(ctx, scripting); err != nil {
 		return err
 	}
-	if err := r.checkSet(o.Pilot); err != nil {
+	if err := checkSet(o.Pilot, r.Set); err != nil {
 		return err
 	}
 	scene, err := r.load()
