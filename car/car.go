@@ -33,6 +33,7 @@ type Options struct {
 
 	Sensing  SensingOptions
 	Piloting PilotingOptions
+	Scripts  ScriptsOptions
 
 	// Save is set by [Assemble], for features. It writes keys as [Edit] does, keeps
 	// the previous file, and rebuilds the car, which must be disarmed and on the real

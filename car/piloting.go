@@ -22,8 +22,10 @@ type PilotsConfig map[string]autonomy.Values
 func (c Config) validatePilots() error {
 	for _, name := range slices.Sorted(maps.Keys(c.Pilots)) {
 		d, err := autonomy.Lookup(name)
-		if err != nil {
-			return gpio.BadKey("pilots."+name, "is wrong: %v", err)
+		if err != nil && c.Scripts.hasPilot(name) {
+			continue // its parameters are known once it is loaded
+		} else if err != nil {
+			return gpio.BadKey("pilots."+name, "is wrong: %v, or list its script under [scripts]", err)
 		}
 		for _, key := range slices.Sorted(maps.Keys(c.Pilots[name])) {
 			if _, err := d.Tune(d.Defaults(), autonomy.Values{key: c.Pilots[name][key]}); err != nil {

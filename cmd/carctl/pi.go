@@ -24,6 +24,7 @@ type piCommands struct {
 	Service struct {
 		Hold  holdCommand        `cmd:"" help:"Keep the car disarmed. Fails if it is armed."`
 		Check checkConfigCommand `cmd:"" help:"Fail unless this version can read a car.toml."`
+		Pilot listPilotCommand   `cmd:"" help:"List a script in a car.toml, if it loads as a pilot."`
 	} `cmd:"" hidden:""`
 }
 

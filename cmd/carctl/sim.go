@@ -32,6 +32,9 @@ func (s simCommand) Run(ctx context.Context) error {
 			return err
 		}
 		options.Piloting.Course, options.Config.Pilots = course, scene.pilots
+		if options.Scripts, err = car.SimulatedScripts(s.Car, s.Python); err != nil {
+			return err
+		}
 		for name, verticle := range s.crew(scene.track, scene.mishap) {
 			if _, err := rt.Deploy(runtime.Spec{Name: name}, runtime.Use(verticle)); err != nil {
 				return err

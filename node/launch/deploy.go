@@ -153,9 +153,11 @@ func (r *Running) scriptOptions(onError func(error)) script.Options {
 func (r *Running) deployScript(path string) error {
 	f, name := r.flags, filepath.Base(path)
 	keeper := &script.Keeper{Open: func(onError func(error)) (runtime.Spec, runtime.Factory, error) {
-		spec, factory, err := script.Open(path, r.scriptOptions(onError))
+		options := r.scriptOptions(onError)
+		options.Worker = f.Worker
+		spec, factory, err := script.Open(path, options)
 		settings, confErr := conf.Read(f.Conf)
-		spec.Instances, spec.Worker, spec.Config = f.Instances, spec.Worker || f.Worker, settings.With(nil)
+		spec.Instances, spec.Config = f.Instances, settings.With(nil)
 		return spec, factory, errors.Join(err, confErr)
 	}}
 	if f.Watch {
@@ -179,7 +181,7 @@ func (r *Running) deployScript(path string) error {
 	return nil
 }
 
-func (r *Running) logError(err error) { r.log.Error("a script failed", "error", err) }
+func (r *Running) logError(err error) { script.LogError(r.log, "a script has an error", err) }
 
 func (r *Running) logLoad(name string, s script.Status) {
 	switch {
@@ -188,10 +190,10 @@ func (r *Running) logLoad(name string, s script.Status) {
 	case s.Err == nil:
 		r.log.Info("ended", "script", name)
 	case s.Outdated:
-		r.log.Error(name+" was not reloaded, and its old version still runs", "error", s.Err)
+		script.LogError(r.log, name+" was not reloaded, and its old version still runs", s.Err)
 	case s.Running:
 		r.logError(s.Err)
 	default:
-		r.log.Error(name+" is not running; mend it and save", "error", s.Err)
+		script.LogError(r.log, name+" is not running; mend it and save", s.Err)
 	}
 }

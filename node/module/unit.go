@@ -50,7 +50,7 @@ func (h *Host) open(u *unit) (err error) {
 		}
 	}
 	for _, v := range m.Verticles {
-		found, err := h.find(u, v.Main)
+		found, err := h.find(u, v)
 		if err != nil {
 			return u.blame(err)
 		}
@@ -72,9 +72,10 @@ func asValues(defaults any) (values conf.Values) {
 	return values
 }
 
-func (h *Host) find(u *unit, main string) (found Named, err error) {
-	if script.Is(main) {
-		found.Spec, found.New, err = script.Open(filepath.Join(u.folder, main), h.Scripts)
+func (h *Host) find(u *unit, v Verticle) (found Named, err error) {
+	main, options := v.Main, h.Scripts
+	if options.Worker = v.Worker; script.Is(main) {
+		found.Spec, found.New, err = script.Open(filepath.Join(u.folder, main), options)
 		found.Spec.Name = u.module.Name + "/" + main
 		return found, err
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/carctl/carctl/node/child"
 	"github.com/carctl/carctl/runtime"
@@ -21,7 +22,11 @@ type Options struct {
 	Stdout io.Writer
 	// OnError, if set, is told of each of the script's errors, from any goroutine.
 	OnError func(error)
+	// Worker deploys it as a worker, which lets JavaScript compute for a minute at a time.
+	Worker bool
 }
+
+const workerLimit = time.Minute
 
 // Is reports whether a file's name is a script's.
 func Is(path string) bool {
@@ -49,6 +54,10 @@ func Open(path string, o Options) (runtime.Spec, runtime.Factory, error) {
 		process.OnError = o.OnError
 		return process.Spec(name), child.New(process), nil
 	}
-	spec := runtime.Spec{Name: name, OwnLoop: true, Restart: runtime.Restart{Attempts: runtime.Forever}}
-	return spec, js.New(js.Options{Path: path, Stdout: o.Stdout, OnError: o.OnError}), nil
+	spec := runtime.Spec{Name: name, OwnLoop: true, Worker: o.Worker, Restart: runtime.Restart{Attempts: runtime.Forever}}
+	options := js.Options{Path: path, Stdout: o.Stdout, OnError: o.OnError}
+	if o.Worker {
+		options.Limit, spec.StartTimeout = workerLimit, workerLimit+time.Second
+	}
+	return spec, js.New(options), nil
 }

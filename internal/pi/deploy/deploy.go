@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/carctl/carctl/internal/pi/binary"
@@ -22,6 +24,8 @@ type Options struct {
 	Destination string
 	// Program returns the carctl to install.
 	Program func(binary.Target) ([]byte, error)
+	// Cargo is installed with it, and rolled back with it.
+	Cargo Cargo
 	// Terminal gives the update a terminal on the car, at which sudo can ask for a password.
 	Terminal bool
 	// Progress receives what the car says.
@@ -41,6 +45,9 @@ var ready = regexp.MustCompile(`carctl-ready (\w+) (/[\w./-]+)$`)
 
 // Run sends the new version, and has the car install it or roll back.
 func Run(ctx context.Context, o Options) error {
+	for _, name := range slices.Sorted(maps.Keys(o.Cargo.files)) {
+		fmt.Fprintln(o.Progress, "Sending", name)
+	}
 	folder, err := o.upload(ctx)
 	if err != nil {
 		return err
@@ -105,7 +112,9 @@ func (o Options) send(to io.Writer, arch string) error {
 	if err != nil {
 		return err
 	}
-	tarball, err := system.Tarball(system.Bundle(program, "update.sh", system.UpdateScript))
+	bundle := system.Bundle(program, "update.sh", system.UpdateScript)
+	o.Cargo.addTo(bundle)
+	tarball, err := system.Tarball(bundle)
 	if err == nil {
 		_, _ = to.Write(tarball) // a failure shows in ssh's exit status
 	}

@@ -15,15 +15,36 @@ refuse() {
 	exit 1
 }
 
-# Maps and recordings are in folders of their own, and are left alone.
+# Maps, scripts and recordings are in folders of their own.
 each_setting() { find "$home" -maxdepth 1 -type f -size -4096k "$@"; }
+
+# The cargo is pilots and maps, such as scripts/NAME and maps/FILE. Each replaces its namesake, and
+# the rest are left alone. The service's own user writes them, since it could have left links there.
+cargo=$new/cargo
+as_car() { (cd "$home" && runuser -u carctl -- env CARCTL_HOME="$home" "$@"); }
+list_cargo() { [ ! -d "$cargo" ] || find "$cargo" -mindepth 2 -maxdepth 2 -printf '%P\0'; }
+remove_cargo() { list_cargo | as_car xargs -0 rm -rf --; }
+
+keep_replaced() {
+	# shellcheck disable=SC2016 # the inner shell expands these
+	list_cargo | as_car xargs -0 -n 1 sh -c '[ ! -e "${1:-}" ] || printf "%s\0" "$1"' sh |
+		as_car tar --null -T - -cf - >"$previous/replaced.tar"
+}
+
+install_cargo() {
+	remove_cargo || return
+	[ -d "$cargo" ] || return 0
+	list_cargo | tar -C "$cargo" --null -T - -cf "$new/cargo.tar" && as_car tar -xf - <"$new/cargo.tar" || return
+	[ ! -f "$new/pilot" ] || as_car /usr/bin/carctl service pilot car.toml "$(cat "$new/pilot")" || return
+	sync
+}
 
 keep_previous() {
 	rm -rf "$previous" && install -d -m 700 "$previous" "$previous/system" "$previous/settings" || return
 	for file in $(files_in "$new/system"); do
 		if [ -e "$file" ]; then cp --parents "$file" "$previous/system" || return; fi
 	done
-	each_setting -exec cp -a -t "$previous/settings" {} + && sync
+	each_setting -exec cp -a -t "$previous/settings" {} + && keep_replaced && sync
 }
 
 # Each step is tried, whatever became of the one before.
@@ -37,6 +58,7 @@ roll_back() {
 	# shellcheck disable=SC2016 # the inner shell expands these
 	each_setting -exec sh -c '[ -e "$1/${2##*/}" ] || rm "$2"' sh "$previous/settings" {} \;
 	cp -a --remove-destination "$previous/settings/." "$home/" && chown carctl: "$home" || failed=1
+	remove_cargo && as_car tar -xf - <"$previous/replaced.tar" || failed=1
 	sync
 	systemctl start carctl.service && return "$failed"
 }
@@ -46,6 +68,7 @@ reads_settings() { "$1" service check "$home/car.toml"; }
 # The hold fails if the car's process ends, and nobody can arm while it lasts.
 comes_up_healthy() {
 	install_system "$new/system" &&
+		install_cargo &&
 		systemctl start carctl.service &&
 		/usr/bin/carctl service hold --for "$probation"
 }
@@ -56,6 +79,9 @@ candidate=$new/system/usr/bin/carctl
 "$candidate" version || refuse "The new program does not run on this machine. Nothing was changed."
 if reads_settings /usr/bin/carctl 2>/dev/null && ! reads_settings "$candidate"; then
 	refuse "The new version cannot read this car's car.toml. Nothing was changed."
+fi
+if [ -f "$new/pilot" ] && ! reads_settings "$candidate"; then
+	refuse "A pilot is listed in the car's car.toml, so calibrate the car first. Nothing was changed."
 fi
 
 # From here on the update ends one way or the other, even if the link drops.
