@@ -15,6 +15,7 @@ const batchesPerYield = 8
 // and timer on it, so a sender takes one lock and the loop takes one per batch.
 type eventLoop struct {
 	id    int
+	owner string // the strand that has it to itself, if any
 	clock *Scheduler
 	wake  chan struct{}
 

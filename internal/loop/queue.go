@@ -28,6 +28,8 @@ type QueueOptions[T any] struct {
 	Lost func(T, Outcome)
 	// Panicked, if set, is told of a value whose handler panicked.
 	Panicked func(T, *Panic)
+	// Meter, if set before the first value is pushed, sums the time spent in Handle.
+	Meter *Meter
 }
 
 type item[T any] struct {
@@ -49,8 +51,9 @@ type Queue[T any] struct {
 	first int // in[:first] has been dropped
 	_     [64]byte
 
-	out  []item[T]
-	next int
+	out      []item[T]
+	next     int
+	sampling sampling
 }
 
 // NewQueue adds a queue to a strand.
@@ -167,6 +170,9 @@ func (q *Queue[T]) head() uint64 {
 }
 
 func (q *Queue[T]) run(until uint64) (next uint64) {
+	if q.sampling.untimed--; q.sampling.untimed < 0 {
+		return q.runTimed(until)
+	}
 	defer func() {
 		if r := recover(); r != nil {
 			p := &Panic{Value: r, Stack: debug.Stack()}

@@ -92,6 +92,7 @@ func (s *Scheduler) NewStrand(o StrandOptions) *Strand {
 		s.turn++
 	default:
 		st.loop, st.ownsLoop = s.addLoop(), true
+		st.loop.owner = o.Name
 		if st.worker {
 			go st.loop.serve()
 		} else {
