@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/carctl/carctl/bus"
@@ -29,9 +31,18 @@ type Request struct {
 	*http.Request
 	Body []byte
 
-	c      *runtime.Context
-	answer chan Response
+	c        *runtime.Context
+	answered atomic.Bool
+	answer   chan<- Response
 }
+
+// waiter is what a request's goroutine waits with. It is used again once it has given its one answer.
+type waiter struct {
+	answer chan Response
+	timer  *time.Timer
+}
+
+var waiters = sync.Pool{New: func() any { return &waiter{make(chan Response, 1), time.NewTimer(DefaultTimeout)} }}
 
 // Handler returns a handler that reads a request's body, and then calls handle
 // on the verticle's loop. A panic answers 500, and no answer within
@@ -39,12 +50,16 @@ type Request struct {
 func Handler(c *runtime.Context, handle func(*Request)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, from *http.Request) {
 		o := optionsOf(from.Context())
-		r := &Request{Request: from, c: c, answer: make(chan Response, 1)}
+		waiter := waiters.Get().(*waiter)
+		r := &Request{Request: from, c: c, answer: waiter.answer}
 		if r.readBody(w, o.MaxBody) && !c.Post(func() { r.run(handle) }) {
 			r.refuse(http.StatusServiceUnavailable)
 		}
-		response := r.wait(o.Timeout)
-		maps.Copy(w.Header(), response.Header.Clone())
+		response := waiter.wait(r, o.Timeout)
+		waiters.Put(waiter)
+		for name, values := range response.Header {
+			w.Header()[name] = slices.Clip(values) // so that middleware which adds to it makes a copy
+		}
 		if len(response.Body) > chunkedFrom {
 			w.Header().Set("Content-Length", strconv.Itoa(len(response.Body)))
 		}
@@ -78,27 +93,24 @@ func (r *Request) run(handle func(*Request)) {
 	runOr(func() { handle(r) }, func() { r.refuse(http.StatusInternalServerError) })
 }
 
-func (r *Request) wait(limit time.Duration) Response {
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
+func (w *waiter) wait(r *Request, limit time.Duration) Response {
+	w.timer.Reset(limit)
+	defer w.timer.Stop()
 	select {
-	case response := <-r.answer:
+	case response := <-w.answer:
 		return response
-	case <-timer.C:
+	case <-w.timer.C:
 		r.Fail(fmt.Errorf("%w: its handler gave no answer in %v", runtime.ErrDeadline, limit))
 	case <-r.c.Lifetime().Done():
 		r.refuse(http.StatusServiceUnavailable)
-	case <-r.Context().Done():
-		r.refuse(http.StatusServiceUnavailable)
 	}
-	return <-r.answer
+	return <-w.answer
 }
 
 // Respond answers the request. The response's header and body must not be written again.
 func (r *Request) Respond(response Response) {
-	select {
-	case r.answer <- response:
-	default:
+	if !r.answered.Swap(true) {
+		r.answer <- response
 	}
 }
 

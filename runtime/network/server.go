@@ -51,7 +51,7 @@ func ServeHTTP(c *runtime.Context, address string, handler http.Handler, o Optio
 		return nil, err
 	}
 	server := &http.Server{
-		Handler:           http.MaxBytesHandler(handler, o.MaxBody),
+		Handler:           limitBodies(handler, o.MaxBody),
 		TLSConfig:         o.TLS.Clone(),
 		ReadHeaderTimeout: min(headerTimeout, o.Timeout),
 		ReadTimeout:       o.Timeout,
@@ -82,6 +82,18 @@ func ServeHTTP(c *runtime.Context, address string, handler http.Handler, o Optio
 		}()
 	})
 	return &Server{c, share, server}, nil
+}
+
+// limitBodies spares a request with no body the copy that [http.MaxBytesHandler] makes.
+func limitBodies(handler http.Handler, limit int64) http.Handler {
+	limited := http.MaxBytesHandler(handler, limit)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Body == http.NoBody {
+			handler.ServeHTTP(w, r)
+		} else {
+			limited.ServeHTTP(w, r)
+		}
+	})
 }
 
 // background runs work that only waits for the network, and so needs no place in the blocking pool.

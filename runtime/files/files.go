@@ -1,0 +1,66 @@
+// Package files reads and writes files off a verticle's loop, and brings the
+// results back onto it. One instance's operations run in the order in which it
+// began them. For the rest of package os, use [runtime.Blocking].
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/carctl/carctl/runtime"
+)
+
+// MaxRead is the size of the largest file that [Read] takes into memory.
+const MaxRead = 256 << 20
+
+const permissions = 0o666 // before the umask, as with os.Create
+
+func inOrder[T any](c *runtime.Context, work func() (T, error)) runtime.Future[T] {
+	f, complete := runtime.NewPromise[T](c)
+	runtime.RunBlocking(c, func(context.Context) (T, error) { return work() }, complete)
+	return f
+}
+
+// Read gives a file's content.
+func Read(c *runtime.Context, path string) runtime.Future[[]byte] {
+	return inOrder(c, func() ([]byte, error) {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		tooLarge := fmt.Errorf("files: %s is larger than %d MiB; read it in pieces with files.Open", path, MaxRead>>20)
+		if info, err := file.Stat(); err == nil && info.Size() > MaxRead {
+			return nil, tooLarge
+		}
+		data, err := io.ReadAll(io.LimitReader(file, MaxRead+1)) // a device or a pipe has no size
+		if len(data) > MaxRead {
+			return nil, tooLarge
+		}
+		return data, err
+	})
+}
+
+// Write creates or replaces a file. The data must not be written again.
+func Write(c *runtime.Context, path string, data []byte) runtime.Future[struct{}] {
+	return write(c, path, os.O_TRUNC, data)
+}
+
+// Append adds to a file, and creates it if need be. The data must not be written again.
+func Append(c *runtime.Context, path string, data []byte) runtime.Future[struct{}] {
+	return write(c, path, os.O_APPEND, data)
+}
+
+func write(c *runtime.Context, path string, mode int, data []byte) runtime.Future[struct{}] {
+	return inOrder(c, func() (struct{}, error) {
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, permissions)
+		if err == nil {
+			_, err = file.Write(data)
+			err = errors.Join(err, file.Close())
+		}
+		return struct{}{}, err
+	})
+}
