@@ -42,11 +42,14 @@ type Bus struct {
 	scheduler    *loop.Scheduler
 	timeouts     *loop.Strand // for blocking calls, whose own strand cannot run a timer
 	interceptors atomic.Pointer[interceptors]
+	observer     atomic.Pointer[Observer]
+	own          *Endpoint
 	routes       sync.Map // address to *route
 	lastID       atomic.Uint64
 	dropped      atomic.Uint64
 
-	mu sync.Mutex // guards changes to routes and interceptors
+	mu       sync.Mutex // guards watchers, and changes to routes and interceptors
+	watchers []*func(address string)
 }
 
 // New returns a running bus.
@@ -55,7 +58,8 @@ func New(o Options) *Bus {
 	if b.scheduler == nil {
 		b.scheduler = loop.NewReal(runtime.GOMAXPROCS(0))
 	}
-	b.timeouts = b.Endpoint(EndpointOptions{Name: "bus", Placement: OwnLoop}).strand
+	b.own = b.Endpoint(EndpointOptions{Name: "bus", Placement: OwnLoop})
+	b.timeouts = b.own.strand
 	return b
 }
 
@@ -65,7 +69,7 @@ func (b *Bus) Close() { b.scheduler.Close() }
 // AddressStats describes one address.
 type AddressStats struct {
 	Address   string
-	Consumers int // taps are not counted
+	Consumers int // those of other nodes too; taps are not counted
 	Dropped   uint64
 }
 
@@ -75,7 +79,7 @@ func (b *Bus) Stats() []AddressStats {
 	var stats []AddressStats
 	b.routes.Range(func(address, _ any) bool {
 		if v := b.view(address.(string)); v != nil {
-			stats = append(stats, AddressStats{v.route.address, len(v.consumers), v.route.dropped.Load()})
+			stats = append(stats, AddressStats{v.route.address, len(v.turns[anywhere]), v.route.dropped.Load()})
 		}
 		return true
 	})

@@ -3,6 +3,7 @@ package bus
 import (
 	"cmp"
 	"container/list"
+	"reflect"
 	"slices"
 	"sync/atomic"
 
@@ -39,13 +40,15 @@ func (t Topic[T]) register(e *Endpoint, handler func(Message[T]), tap bool, opti
 	for _, o := range options {
 		o.applyToConsumer(&settings)
 	}
-	box := &mailbox[T]{registration: registration{endpoint: e, tap: tap, localOnly: settings.localOnly}, handler: handler}
+	box := &mailbox[T]{registration: registration{endpoint: e, tap: tap, consumerSettings: settings}, handler: handler}
 	if chains := &e.bus.interceptors; !e.relay {
 		box.queue = loop.NewQueue(e.strand, loop.QueueOptions[Message[T]]{
 			Limit:      max(settings.policy.Size, 1),
 			KeepLatest: settings.policy.KeepLatest,
 			Handle: func(m *Message[T]) {
-				if chains.Load() == nil {
+				if c := m.env.call; c != nil && c.span != nil {
+					box.handleTraced(*m)
+				} else if chains.Load() == nil {
 					handler(*m)
 				} else {
 					box.handle(*m)
@@ -57,6 +60,10 @@ func (t Topic[T]) register(e *Endpoint, handler func(Message[T]), tap bool, opti
 	}
 	e.bus.change(t.address, func(r *route) {
 		box.route, box.place = r, r.members.PushBack(box)
+		if box.queue != nil {
+			box.queue.Meter = &r.meter
+		}
+		box.announce()
 	})
 	e.own(box)
 	return Consumer[T]{box}
@@ -68,23 +75,29 @@ type member interface {
 	offerForeign(body *foreign, env *envelope) error
 	// queuesOf returns the members' queues if all are plain consumers of this one's type.
 	queuesOf(members []member) any
+	bodyType() reflect.Type
 }
 
 type registration struct {
-	endpoint  *Endpoint
-	route     *route
-	place     *list.Element // among the route's members
-	tap       bool
-	localOnly bool
-	released  atomic.Bool
+	endpoint *Endpoint
+	route    *route
+	place    *list.Element // among the route's members
+	tap      bool
+	weight   int // how many consumers a proxy stands for
+	consumerSettings
+	released atomic.Bool
 }
 
 func (r *registration) consumer() *registration { return r }
 
 func (r *registration) remote() bool { return r.endpoint.origin.Kind == Node }
 
-func (r *registration) hears(env *envelope) bool {
-	return (!r.localOnly || env.from.origin.Kind != Node) && (!env.localOnly || !r.remote())
+// hears never passes one node's message on to another, so none can loop.
+func (r *registration) hears(s reach) bool {
+	if r.remote() {
+		return s == anywhere
+	}
+	return s != fromNode || !r.localOnly
 }
 
 type mailbox[T any] struct {
@@ -109,6 +122,8 @@ func (b *mailbox[T]) offerForeign(body *foreign, env *envelope) error {
 	}
 	return b.offer(Message[T]{Body: typed, env: env})
 }
+
+func (b *mailbox[T]) bodyType() reflect.Type { return reflect.TypeFor[T]() }
 
 func (b *mailbox[T]) handle(m Message[T]) {
 	if chain := b.endpoint.bus.interceptors.Load(); chain != nil && len(chain.inbound) > 0 {
@@ -144,7 +159,10 @@ func (b *mailbox[T]) release() {
 	if b.released.Swap(true) {
 		return
 	}
-	b.endpoint.bus.change(b.route.address, func(r *route) { r.members.Remove(b.place) })
+	b.endpoint.bus.change(b.route.address, func(r *route) {
+		r.members.Remove(b.place)
+		b.announce()
+	})
 	if b.queue != nil {
 		b.queue.Close()
 	}

@@ -266,6 +266,7 @@ func TestLocalOnlyKeepsOtherNodesOut(t *testing.T) {
 	b := newBus(t)
 	here, there := endpoint(b), b.Endpoint(bus.EndpointOptions{Kind: bus.Node})
 	local, remote := collect(here, numbers, bus.LocalOnly()), collect(there, numbers)
+	open := collect(here, numbers)
 	must(t, errors.Join(
 		numbers.Publish(there, 1), numbers.Send(there, 2), numbers.Send(there, 3),
 		numbers.Publish(here, 4, bus.LocalOnly()), numbers.Send(here, 5, bus.LocalOnly()), numbers.Send(here, 6, bus.LocalOnly()),
@@ -273,7 +274,7 @@ func TestLocalOnlyKeepsOtherNodesOut(t *testing.T) {
 	))
 	settle(t, here)
 	settle(t, there)
-	if got := fmt.Sprint(bodies(local), bodies(remote)); got != "[4 5 6 7] [1 2 3 7]" {
+	if got := fmt.Sprint(bodies(local), bodies(remote), bodies(open)); got != "[4 5 7] [7] [1 2 3 4 6 7]" {
 		t.Errorf("got %s", got)
 	}
 }

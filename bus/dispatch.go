@@ -29,10 +29,13 @@ func (s *spec[T]) dispatch(body T, env *envelope) error {
 		v = cmp.Or(from.bus.view(s.address), nobody)
 		s.cached.Store(v)
 	}
-	if v.owner != from && (v.owner != nil || s.exclusive) {
+	if v.owner != from && (v.owner != nil || s.exclusive && !from.hub) {
 		return ErrExclusive
 	}
-	if chain := from.bus.interceptors.Load(); chain != nil && len(chain.outbound) > 0 {
+	if observe := from.bus.observer.Load(); observe != nil {
+		(*observe)(s.address, from.origin, body)
+	}
+	if chain := from.bus.interceptors.Load(); chain != nil && len(chain.outbound) > 0 && !from.peer {
 		var err error
 		if env, err = intercept(chain.outbound, s.address, body, env); err != nil {
 			return err
@@ -51,8 +54,8 @@ func (s *spec[T]) dispatch(body T, env *envelope) error {
 			}
 			return nil
 		}
-		if env.call == nil {
-			return errorOf(queues[v.turn(len(queues))].Push(m))
+		if env.call == nil && !env.tapsOnly {
+			return errorOf(queues[v.turn(anywhere, len(queues))].Push(m))
 		}
 	}
 	return deliver(v, m)
@@ -81,38 +84,44 @@ func deliver[T any](v *view, m Message[T]) (err error) {
 		return to.offerForeign(converted, env)
 	}
 
+	reach := env.reach()
+	var chosen member
+	if turns := v.turns[reach]; !env.published && !env.tapsOnly && len(turns) > 0 {
+		chosen = turns[v.turn(reach, len(turns))]
+	}
+
 	if len(v.taps) > 0 {
 		overheard := env
-		if env.call != nil {
-			overheard = &envelope{from: env.from, headers: env.headers, localOnly: env.localOnly}
+		if env.call != nil || !env.published && v.proxied {
+			overheard = &envelope{from: env.from, headers: env.headers, localOnly: env.localOnly, tapsOnly: true}
 		}
 		for _, tap := range v.taps {
-			if tap.consumer().hears(env) {
+			// A node that gets the message for a consumer shows it to its own taps.
+			if r := tap.consumer(); r.hears(reach) && tap != chosen && (!env.published || r.weight == 0) {
 				_ = offer(tap, overheard) // a tap's losses are counted, and are not the sender's concern
 			}
 		}
 	}
 
-	if env.published {
+	switch {
+	case env.published:
 		for _, to := range v.consumers {
-			if to.consumer().hears(env) {
+			if to.consumer().hears(reach) {
 				if failed := offer(to, env); err == nil && !errors.Is(failed, ErrNoHandlers) {
 					err = failed
 				}
 			}
 		}
 		return err
-	}
-	n := len(v.consumers)
-	for i, first := 0, v.turn(n); i < n; i++ {
-		if to := v.consumers[(first+i)%n]; to.consumer().hears(env) {
-			if env.call != nil {
-				env.call.recipient = to.consumer().endpoint
-			}
-			return offer(to, env)
+	case chosen == nil:
+		return ErrNoHandlers
+	case env.call != nil:
+		env.call.recipient = chosen.consumer().endpoint
+		if s := env.call.span; s != nil {
+			s.reach(env.call.recipient)
 		}
 	}
-	return ErrNoHandlers
+	return offer(chosen, env)
 }
 
 func errorOf(o loop.Outcome) error {

@@ -37,7 +37,7 @@ func (o Origin) String() string { return fmt.Sprintf("%v %d (%s)", o.Kind, o.ID,
 
 // Disconnected is published by a [Connection] or [Node] endpoint as it closes,
 // after its last message. The origin says which.
-var Disconnected = NewTopic[struct{}]("bus.disconnected")
+var Disconnected = NewTopic[struct{}]("bus.disconnected", LocalOnly())
 
 // Placement says where an endpoint's handlers run.
 type Placement uint8
@@ -77,8 +77,11 @@ type Endpoint struct {
 	origin  Origin
 	strand  *loop.Strand
 	relay   bool
+	peer    bool // it is a [Peer], whose own node runs the interceptors of its side
+	hub     bool
 	onPanic func(error)
 	closed  atomic.Bool
+	trace   atomic.Pointer[span] // the traced request that it is handling
 
 	// Shared by all its messages that have no options, so that they allocate nothing.
 	sent, published envelope
@@ -139,7 +142,7 @@ func (t *Timer) Stop() { t.timer.Stop() }
 func (t *Timer) Reset(d time.Duration) { t.timer.Reset(d) }
 
 // After runs f once, after d.
-func (e *Endpoint) After(d time.Duration, f func()) *Timer { return e.timer(d, 0, f) }
+func (e *Endpoint) After(d time.Duration, f func()) *Timer { return e.timer(d, 0, e.Carry(f)) }
 
 // Every runs f each period. Ticks that a stall swallowed are skipped, not made
 // up. It panics if the period is not positive.

@@ -30,9 +30,31 @@ type envelope struct {
 	headers   Headers
 	published bool
 	localOnly bool
+	tapsOnly  bool // the consumer is on another node than the tap
 	timeout   time.Duration
 	delay     time.Duration // set by an interceptor
 	call      *call         // nil unless a reply is wanted
+}
+
+// reach is which consumers a message is for.
+type reach uint8
+
+const (
+	anywhere reach = iota
+	thisNode
+	fromNode // those here that listen to other nodes
+	reaches
+)
+
+func (e *envelope) reach() reach {
+	switch {
+	case e.from.origin.Kind == Node:
+		return fromNode
+	case e.localOnly:
+		return thisNode
+	default:
+		return anywhere
+	}
 }
 
 // with returns e, or a copy of it with options.

@@ -20,6 +20,7 @@ type SendOption interface{ applyToEnvelope(*envelope) }
 type topicSettings struct {
 	policy    Policy
 	exclusive bool
+	localOnly bool
 	check     any // func(T) error
 }
 
@@ -50,7 +51,8 @@ type topicOption func(*topicSettings)
 func (f topicOption) applyToTopic(s *topicSettings) { f(s) }
 
 // Exclusive lets only the endpoint that holds the topic's [Topic.Claim] send or
-// publish on it, and nobody while there is no claim.
+// publish on it, and nobody while there is no claim. In a cluster, a node
+// with no claim of its own hears the topic from the hub, and from no other.
 func Exclusive() TopicOption { return topicOption(func(s *topicSettings) { s.exclusive = true }) }
 
 // Check refuses, with [ErrInvalid], each body for which check returns an error.
@@ -61,9 +63,11 @@ func Check[T any](check func(T) error) TopicOption {
 // Scope is the type of [LocalOnly].
 type Scope struct{}
 
-// LocalOnly keeps a consumer from hearing other nodes, or a message from reaching them.
+// LocalOnly keeps a consumer from hearing other nodes, a message from reaching
+// them, or a topic from doing either.
 func LocalOnly() Scope { return Scope{} }
 
+func (Scope) applyToTopic(s *topicSettings)       { s.localOnly = true }
 func (Scope) applyToConsumer(s *consumerSettings) { s.localOnly = true }
 func (Scope) applyToEnvelope(e *envelope)         { e.localOnly = true }
 

@@ -36,17 +36,30 @@ func ReplyAndRequest[T, R any](from Party, to Message[T], body any, done func(Me
 	}
 }
 
-// Call is a [Request] that blocks. It is for workers and for code outside any
-// handler: on an event loop it would stall the loop.
-func Call[R, T any](ctx context.Context, from Party, to Topic[T], body T, options ...SendOption) (Message[R], error) {
-	e := from.Endpoint()
-	finished := make(chan struct{})
-	p := &pending[R]{direct: true, done: func(Message[R], error) { close(finished) }}
+// Begin is a [Request] whose done runs on whichever goroutine settles it, and must not block.
+func Begin[T, R any](from Party, to Topic[T], body T, done func(Message[R], error), options ...SendOption) {
+	begin(from.Endpoint(), to, body, done, options)
+}
+
+func begin[T, R any](e *Endpoint, to Topic[T], body T, done func(Message[R], error), options []SendOption) *pending[R] {
+	p := &pending[R]{direct: true, done: done}
 	p.start(e, e.bus.timeouts, to.address, options)
 	if err := to.dispatch(body, &p.envelope); err != nil {
 		p.fail(err)
 	}
-	if err := e.bus.scheduler.Await(ctx, finished); err != nil {
+	return p
+}
+
+// Call is a [Request] that blocks. It is for workers and for code outside any
+// handler: on an event loop it fails, and sends nothing.
+func Call[R, T any](ctx context.Context, from Party, to Topic[T], body T, options ...SendOption) (Message[R], error) {
+	e := from.Endpoint()
+	if err := e.bus.scheduler.MayBlock(); err != nil {
+		return Message[R]{env: noReply}, err
+	}
+	finished := make(chan struct{})
+	p := begin(e, to, body, func(Message[R], error) { close(finished) }, options)
+	if err := e.bus.scheduler.Wait(ctx, finished); err != nil {
 		p.fail(err)
 		<-finished
 	}
@@ -59,12 +72,14 @@ type call struct {
 	address   string
 	recipient *Endpoint
 	waiter    waiter
+	span      *span // nil unless it is traced
 	timer     loop.Timer
 	settled   atomic.Bool
 }
 
 type waiter interface {
 	settle(body any, env *envelope, err error) error
+	replyType() reflect.Type
 }
 
 func (c *call) fail(err error) {
@@ -79,7 +94,7 @@ func (c *call) answer(body any, env *envelope) error {
 		return ErrNoHandlers
 	}
 	var err error
-	if chain := c.from.bus.interceptors.Load(); chain != nil {
+	if chain := c.from.bus.interceptors.Load(); chain != nil && !env.from.peer {
 		env, err = interceptReply(chain.outbound, c.address, body, env)
 	}
 	return c.waiter.settle(body, env, err)
@@ -103,6 +118,9 @@ func (p *pending[R]) start(from *Endpoint, timers *loop.Strand, address string, 
 	p.from, p.envelope.call, p.address, p.waiter = from, &p.call, address, p
 	p.direct = p.direct || from.relay
 	p.apply(options)
+	if p.headers != nil || from.trace.Load() != nil {
+		p.beginSpan()
+	}
 	p.timer.Init(timers, 0, (*expiry)(&p.call))
 	p.timer.Reset(cmp.Or(p.timeout, DefaultTimeout))
 }
@@ -115,7 +133,9 @@ func (p *pending[R]) settle(body any, env *envelope, err error) error {
 			err = invalid("the reply from "+p.address, err)
 		}
 	}
-	p.err = err
+	if p.err = err; p.span != nil {
+		p.span.end(err)
+	}
 	if p.direct {
 		p.Run()
 	} else if !p.from.strand.Post(p) {
@@ -124,8 +144,13 @@ func (p *pending[R]) settle(body any, env *envelope, err error) error {
 	return err
 }
 
+func (p *pending[R]) replyType() reflect.Type { return reflect.TypeFor[R]() }
+
 func replyAs[R any](body any) (R, error) {
 	typed, same := body.(R)
+	if _, leaving := any((*R)(nil)).(*carried); leaving {
+		return typed, nil
+	}
 	if !same {
 		return convert[R](&foreign{value: body})
 	}
@@ -137,7 +162,10 @@ func replyAs[R any](body any) (R, error) {
 
 // Run hands the outcome to the requester.
 func (p *pending[R]) Run() {
-	if chain := p.from.bus.interceptors.Load(); chain != nil && p.err == nil {
+	if p.span != nil && !p.direct {
+		defer p.from.within(p.span.parent)()
+	}
+	if chain := p.from.bus.interceptors.Load(); chain != nil && p.err == nil && !p.from.peer {
 		asked := p.reply.env
 		if p.reply.env, p.err = interceptReply(chain.inbound, p.address, p.reply.Body, asked); p.err != nil {
 			asked.fail(p.err)

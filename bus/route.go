@@ -3,6 +3,8 @@ package bus
 import (
 	"container/list"
 	"sync/atomic"
+
+	"github.com/carctl/carctl/internal/loop"
 )
 
 // route is who listens to an address. The bus's mutex guards members and owner.
@@ -12,8 +14,9 @@ type route struct {
 	members list.List // of member, oldest first
 	owner   *Endpoint
 	current atomic.Pointer[view]
-	sends   atomic.Uint32
+	sends   [reaches]atomic.Uint32
 	dropped atomic.Uint64
+	meter   loop.Meter
 }
 
 // view is a route at one moment, which senders read without a lock. It is built
@@ -23,6 +26,9 @@ type view struct {
 	route           *route
 	owner           *Endpoint
 	consumers, taps []member
+	// turns lists the consumers within each reach, a proxy once for each that it stands for.
+	turns   [reaches][]member
+	proxied bool
 	// queues is a []*loop.Queue[Message[T]] when every member is a plain consumer of one type.
 	queues any
 	stale  atomic.Bool
@@ -33,11 +39,11 @@ type view struct {
 var nobody = &view{}
 
 // turn picks one of n consumers, round robin.
-func (v *view) turn(n int) int {
+func (v *view) turn(r reach, n int) int {
 	if n <= 1 {
 		return 0
 	}
-	return int((v.route.sends.Add(1) - 1) % uint32(n))
+	return int((v.route.sends[r].Add(1) - 1) % uint32(n))
 }
 
 // view returns nil for an address that has no route.
@@ -59,11 +65,22 @@ func (b *Bus) view(address string) *view {
 		return v
 	}
 	v := &view{bus: b, route: r, owner: r.owner}
+	scoped := false
 	for e := r.members.Front(); e != nil; e = e.Next() {
-		if m := e.Value.(member); m.consumer().tap {
+		m := e.Value.(member)
+		c := m.consumer()
+		if c.tap {
 			v.taps = append(v.taps, m)
-		} else {
+		}
+		if !c.tap || c.weight > 0 {
 			v.consumers = append(v.consumers, m)
+		}
+		v.proxied = v.proxied || c.remote()
+		scoped = scoped || c.localOnly || c.remote()
+	}
+	for within := range reaches {
+		if v.turns[within] = v.consumers; scoped {
+			v.turns[within] = turnsOf(v.consumers, within)
 		}
 	}
 	if len(v.consumers) > 0 && len(v.taps) == 0 {
@@ -71,6 +88,17 @@ func (b *Bus) view(address string) *view {
 	}
 	r.current.Store(v)
 	return v
+}
+
+func turnsOf(consumers []member, within reach) (turns []member) {
+	for _, m := range consumers {
+		if c := m.consumer(); c.hears(within) {
+			for range max(c.weight, 1) {
+				turns = append(turns, m)
+			}
+		}
+	}
+	return turns
 }
 
 // change edits an address's route, making and forgetting it as needed.

@@ -14,6 +14,7 @@ type spec[T any] struct {
 	address   string
 	policy    Policy
 	exclusive bool
+	localOnly bool
 	check     func(T) error
 	floats    *floatPlan
 	// other is the address's declaration, if that is of another type than T.
@@ -26,9 +27,18 @@ type declaration interface {
 	// convey converts a body to the declared type, and sends it on.
 	convey(body any, env *envelope) error
 	mailbox() Policy
+	bodyType() reflect.Type
+	local() bool
 }
 
 var declared sync.Map // address to declaration
+
+// declarationOf returns nil for an address that is not declared.
+func declarationOf(address string) declaration {
+	known, _ := declared.Load(address)
+	d, _ := known.(declaration)
+	return d
+}
 
 // NewTopic declares an address for the whole process, usually in a package
 // variable. Whatever is sent to it, by anyone, is converted to T and checked
@@ -38,7 +48,7 @@ func NewTopic[T any](address string, options ...TopicOption) Topic[T] {
 	for _, o := range options {
 		o.applyToTopic(&settings)
 	}
-	s := &spec[T]{address: address, policy: settings.policy, exclusive: settings.exclusive, floats: floatsOf(reflect.TypeFor[T]())}
+	s := &spec[T]{address: address, policy: settings.policy, exclusive: settings.exclusive, localOnly: settings.localOnly, floats: floatsOf(reflect.TypeFor[T]())}
 	if settings.check != nil {
 		s.check = settings.check.(func(T) error)
 	}
@@ -51,12 +61,12 @@ func NewTopic[T any](address string, options ...TopicOption) Topic[T] {
 // At views any address as a topic of T. Use [encoding/json.RawMessage] for a
 // body as JSON, whatever type it was sent as.
 func At[T any](address string) Topic[T] {
-	known, _ := declared.Load(address)
+	known := declarationOf(address)
 	if same, ok := known.(*spec[T]); ok {
 		return Topic[T]{same}
 	}
 	s := &spec[T]{address: address, policy: Mailbox(DefaultMailbox), floats: floatsOf(reflect.TypeFor[T]())}
-	if s.other, _ = known.(declaration); s.other != nil {
+	if s.other = known; s.other != nil {
 		s.policy = s.other.mailbox()
 	}
 	return Topic[T]{s}
@@ -104,6 +114,10 @@ func (c claim) release() {
 }
 
 func (s *spec[T]) mailbox() Policy { return s.policy }
+
+func (s *spec[T]) bodyType() reflect.Type { return reflect.TypeFor[T]() }
+
+func (s *spec[T]) local() bool { return s.localOnly }
 
 func (s *spec[T]) convey(body any, env *envelope) error {
 	typed, err := convert[T](&foreign{value: body})

@@ -3,6 +3,7 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/carctl/carctl/bus"
 	"github.com/carctl/carctl/bus/bridge"
+	"github.com/carctl/carctl/bus/cluster"
 )
 
 // Options configure a [Node].
@@ -25,7 +27,8 @@ type Options struct {
 	Name string
 	// Hosts lists any other names that it answers to.
 	Hosts []string
-	// Listen is HOST:PORT. Port 0 picks a free one.
+	// Listen is HOST:PORT. Port 0 picks a free one. A node that forms or joins a
+	// cluster may leave it empty.
 	Listen string
 	// Secret is required. See [LoadSecret].
 	Secret string
@@ -34,6 +37,10 @@ type Options struct {
 	Routes map[string]http.Handler
 	// Page, if set, serves every other path, without the secret: static files only.
 	Page http.Handler
+	// Cluster, if set, lets other nodes share the bus.
+	Cluster *ClusterOptions
+	// PagesSeeAll lets a paired page look at every address, as the secret's holder may. See package inspect.
+	PagesSeeAll bool
 }
 
 // Node is a running server.
@@ -46,6 +53,11 @@ type Node struct {
 	server   *http.Server
 	listener netip.AddrPort
 	failed   chan error
+	cluster  *cluster.Cluster
+	// leave ends the announcement and the cluster.
+	leave func()
+
+	stopInspection func()
 }
 
 // Start listens, and serves in the background until [Node.Close].
@@ -53,7 +65,7 @@ func Start(b *bus.Bus, o Options) (*Node, error) {
 	if o.Secret == "" {
 		return nil, errors.New("node: a secret is required")
 	}
-	n := &Node{bus: b, machine: MachineName(), routes: http.NewServeMux(), failed: make(chan error, 1)}
+	n := &Node{bus: b, machine: MachineName(), routes: http.NewServeMux(), failed: make(chan error, 1), leave: func() {}}
 	n.access = newAccess(o.Secret, append([]string{"localhost", o.Name + ".local", n.machine + ".local"}, o.Hosts...))
 	var err error
 	if n.bridge, err = bridge.New(b, o.Bridge); err != nil {
@@ -64,7 +76,6 @@ func Start(b *bus.Bus, o Options) (*Node, error) {
 	n.routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	n.Handle("/eventbus/", eventbus)
 	n.Handle("/eventbus", http.RedirectHandler("/eventbus/", http.StatusTemporaryRedirect))
-	n.Handle("/metrics", n.metrics())
 	n.Handle("POST /pair", http.HandlerFunc(n.servePair))
 	n.Handle("GET /pair", http.HandlerFunc(n.serveInvitation))
 	for pattern, h := range o.Routes {
@@ -74,7 +85,7 @@ func Start(b *bus.Bus, o Options) (*Node, error) {
 		n.routes.Handle("/", o.Page)
 	}
 
-	listener, err := net.Listen("tcp", o.Listen)
+	listener, err := net.Listen("tcp", cmp.Or(o.Listen, o.Cluster.defaultListen()))
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen HOST:PORT", err)
 	}
@@ -85,7 +96,14 @@ func Start(b *bus.Bus, o Options) (*Node, error) {
 		IdleTimeout:       time.Minute,
 		MaxHeaderBytes:    64 << 10,
 	}
+	n.stopInspection = n.openToInspection(o)
+	if o.Cluster != nil {
+		n.startCluster(o)
+	}
 	go func() { n.failed <- n.server.Serve(listener) }()
+	if err := n.awaitCluster(o.Cluster); err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
 	return n, nil
 }
 
@@ -113,8 +131,10 @@ func (n *Node) Failed() <-chan error { return n.failed }
 
 // Close ends the server and every connection.
 func (n *Node) Close() error {
+	n.leave()
 	err := n.server.Close()
 	n.bridge.Close()
+	n.stopInspection()
 	return err
 }
 
