@@ -1,6 +1,8 @@
 package bridge
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/json"
 	"testing"
 	"unicode/utf8"
@@ -26,6 +28,20 @@ func FuzzEnvelope(f *testing.F) {
 			if written := p.appendTo(nil); !json.Valid(written) || !utf8.Valid(written) {
 				t.Errorf("wrote %q", written)
 			}
+		}
+	})
+}
+
+// Whatever arrives, a frame that is read is the one that was there, and within the limit.
+func FuzzFrame(f *testing.F) {
+	f.Add(AppendFrame(nil, []byte(`{"type":"ping"}`)))
+	f.Add([]byte("GET / HTTP/1.1\r\n"))
+	f.Add([]byte{0, 0, 0, 9, 1})
+	f.Fuzz(func(t *testing.T, data []byte) {
+		const limit = 64
+		payload, err := ReadFrame(bufio.NewReader(bytes.NewReader(data)), limit)
+		if err == nil && (len(payload) > limit || !bytes.HasPrefix(data, AppendFrame(nil, payload))) || err != nil && err.Error() == "" {
+			t.Errorf("read %q, %v", payload, err)
 		}
 	})
 }

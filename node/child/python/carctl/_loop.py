@@ -108,6 +108,8 @@ class Loop:
             pass
 
     def subscribe(self, address: str, handler: Callable[[Message], object], latest: int) -> Subscription:
+        if not isinstance(address, str):
+            raise TypeError('an address is a string, as in @carctl.on("sensor.scan")')
         subscription = Subscription(address, handler, latest)
         with self._changed:
             if address not in self._subscriptions:

@@ -1,0 +1,4 @@
+package bridge
+
+// ServeTCP lets a test ask for a login on loopback.
+var ServeTCP = (*Bridge).serveTCP
