@@ -9,6 +9,7 @@ import (
 	"github.com/carctl/carctl/bus/bridge"
 	"github.com/carctl/carctl/gpio"
 	"github.com/carctl/carctl/node/placement"
+	"github.com/carctl/carctl/record"
 	"github.com/carctl/carctl/runtime"
 	"github.com/carctl/carctl/safety/guard"
 )
@@ -33,6 +34,8 @@ type Options struct {
 
 	Sensing  SensingOptions
 	Piloting PilotingOptions
+	// Recorder comes from [Record]. A car without one records nothing.
+	Recorder *record.Recorder
 	Scripts  ScriptsOptions
 
 	// Save is set by [Assemble], for features. It writes keys as [Edit] does, keeps

@@ -48,6 +48,9 @@ func newOuting(t *testing.T, name string, faults topic.Faults) *outing {
 	o.world.Faults = faults
 	options, err := car.Simulate(o.Runtime, o.world)
 	if err == nil {
+		options.Scripts, err = car.SimulatedScripts(name, "")
+	}
+	if err == nil {
 		o.car, err = car.Assemble(o.Runtime, options)
 	}
 	if err != nil {

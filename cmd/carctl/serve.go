@@ -56,6 +56,11 @@ func serveCar(ctx context.Context, rt *runtime.Runtime, o car.Options, listen li
 	if err := car.Journal(rt); err != nil {
 		return err
 	}
+	recorder, err := car.Record(rt)
+	if err != nil {
+		return err
+	}
+	o.Recorder = recorder
 	assembled, err := car.Assemble(rt, o)
 	if err != nil {
 		return err
@@ -76,6 +81,6 @@ func serveCar(ctx context.Context, rt *runtime.Runtime, o car.Options, listen li
 	}
 	return serve(serving, rt, node.Options{
 		Name: o.Config.Name, Hosts: o.Config.Hosts, Listen: string(listen), Bridge: permitted, Page: ui.Handler(),
-		Routes: assembled.Routes,
+		Routes: assembled.Routes, PagesSeeAll: true,
 	}, announce)
 }

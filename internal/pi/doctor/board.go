@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/carctl/carctl/node"
 	"github.com/carctl/carctl/sensor"
 	"github.com/carctl/carctl/topic"
 )
@@ -81,7 +82,7 @@ func (v visit) disk() topic.Finding {
 	for !exists(folder) && folder != filepath.Dir(folder) {
 		folder = filepath.Dir(folder)
 	}
-	free, readOnly, err := diskSpace(folder)
+	free, readOnly, err := node.DiskSpace(folder)
 	if err != nil {
 		return skip("Disk", err.Error())
 	}

@@ -1,6 +1,6 @@
 /** @import { Context, Panel } from "../../main.js" */
 import { Latest } from "../../car/car.js";
-import { find, html, onTap, setText } from "../../dom.js";
+import { find, html, mirror, onTap, setText } from "../../dom.js";
 
 /**
  * @typedef {object} Cluster
@@ -59,7 +59,8 @@ export function placement({ car }) {
   };
 }
 
-const nodeRow = () => html`<li><strong></strong><span class="trip"></span><p class="runs"></p><p class="note"></p></li>`;
+const nodeRow = () =>
+  html`<li><strong></strong><span class="trip"></span><p class="runs"></p><p class="note"></p></li>`;
 
 /**
  * @param {HTMLElement} row
@@ -73,17 +74,4 @@ function describe(row, node, { placement, links }) {
   setText(find(row, ".trip"), link ? `${link.round_trip_ms.toFixed(1)} ms round trip` : "the car");
   setText(find(row, ".runs"), runs.join(", ") || "Runs nothing for the car.");
   setText(find(row, ".note"), link?.note ? `It gets no new work: ${link.note}.` : "");
-}
-
-/**
- * Keeps one child for each name, reusing them so that the focus stays put.
- * @param {HTMLElement} parent
- * @param {string[]} names
- * @param {() => HTMLElement} make
- * @param {(child: HTMLElement, name: string) => void} fill
- */
-function mirror(parent, names, make, fill) {
-  while (parent.children.length > names.length) parent.lastElementChild?.remove();
-  while (parent.children.length < names.length) parent.append(make());
-  for (const [i, name] of names.entries()) fill(/** @type {HTMLElement} */ (parent.children[i]), name);
 }
