@@ -27,7 +27,7 @@ type configFlag struct {
 type driveCommand struct {
 	configFlag
 	Listen  listenAddress `default:":8080" placeholder:"HOST:PORT" help:"Where to serve the page. Default: ${default}."`
-	Cluster bool          `default:"true" hidden:""` // nothing is announced either way
+	Cluster bool          `default:"true" help:"Announce the car by mDNS, and let paired laptops join it. --cluster=false turns both off."`
 }
 
 func (d driveCommand) Run(ctx context.Context) error {
@@ -35,7 +35,7 @@ func (d driveCommand) Run(ctx context.Context) error {
 	defer quit()
 	return d.withRealCar(isService(), func(rt *runtime.Runtime, o car.Options) error {
 		var servicesErr error
-		err := serveCar(ctx, rt, o, d.Listen, func(n *node.Node) {
+		err := serveCar(ctx, rt, o, d.Listen, d.Cluster, func(n *node.Node) {
 			announce(n, onTerminal())
 			if servicesErr = errors.Join(startPiServices(rt), doctor.Deploy(rt, o.Path)); servicesErr != nil {
 				quit()

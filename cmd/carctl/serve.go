@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"sync/atomic"
 
 	"github.com/carctl/carctl/bus"
 	"github.com/carctl/carctl/bus/bridge"
+	"github.com/carctl/carctl/bus/cluster"
 	"github.com/carctl/carctl/car"
 	"github.com/carctl/carctl/node"
+	"github.com/carctl/carctl/node/placement"
 	"github.com/carctl/carctl/runtime"
 	"github.com/carctl/carctl/topic"
 	"github.com/carctl/carctl/ui"
@@ -52,7 +55,7 @@ func serve(ctx context.Context, rt *runtime.Runtime, o node.Options, announce fu
 }
 
 // serveCar assembles a car and serves its page, which may also send to the addresses in more.
-func serveCar(ctx context.Context, rt *runtime.Runtime, o car.Options, listen listenAddress, announce func(*node.Node), more ...string) error {
+func serveCar(ctx context.Context, rt *runtime.Runtime, o car.Options, listen listenAddress, clustered bool, announce func(*node.Node), more ...string) error {
 	if err := car.Journal(rt); err != nil {
 		return err
 	}
@@ -61,6 +64,8 @@ func serveCar(ctx context.Context, rt *runtime.Runtime, o car.Options, listen li
 		return err
 	}
 	o.Recorder = recorder
+	var joined atomic.Pointer[cluster.Cluster] // the car starts before its node does
+	o.Links = func() []placement.Link { return placement.LinksOf(joined.Load()) }
 	assembled, err := car.Assemble(rt, o)
 	if err != nil {
 		return err
@@ -79,8 +84,15 @@ func serveCar(ctx context.Context, rt *runtime.Runtime, o car.Options, listen li
 	for _, address := range more {
 		permitted.Inbound = append(permitted.Inbound, bridge.Permit{Address: address})
 	}
-	return serve(serving, rt, node.Options{
+	settings := node.Options{
 		Name: o.Config.Name, Hosts: o.Config.Hosts, Listen: string(listen), Bridge: permitted, Page: ui.Handler(),
 		Routes: assembled.Routes, PagesSeeAll: true,
-	}, announce)
+	}
+	if clustered {
+		settings.Cluster = &node.ClusterOptions{Identity: node.Identity{Version: release()}, Announce: true}
+	}
+	return serve(serving, rt, settings, func(n *node.Node) {
+		joined.Store(n.Cluster())
+		announce(n)
+	})
 }

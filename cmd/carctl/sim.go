@@ -15,8 +15,9 @@ import (
 
 type simCommand struct {
 	worldFlags
-	Pilot  *pilotName    `placeholder:"PILOT" help:"Start lapping at once, with gap, line or raceline."`
-	Listen listenAddress `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to serve the page. Default: ${default}."`
+	Pilot   *pilotName    `placeholder:"PILOT" help:"Start lapping at once, with gap, line or raceline."`
+	Listen  listenAddress `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to serve the page. Default: ${default}."`
+	Cluster bool          `help:"Announce the car by mDNS, and let laptops join it."`
 }
 
 func (s simCommand) Run(ctx context.Context) error {
@@ -40,7 +41,7 @@ func (s simCommand) Run(ctx context.Context) error {
 				return err
 			}
 		}
-		return serveCar(ctx, rt, options, s.Listen, func(n *node.Node) { announce(n, !isService()) })
+		return serveCar(ctx, rt, options, s.Listen, s.Cluster, func(n *node.Node) { announce(n, !isService()) })
 	})
 }
 

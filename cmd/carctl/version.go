@@ -12,11 +12,15 @@ var version string
 
 type versionCommand struct{}
 
-func (versionCommand) Run() error {
+func release() string {
 	built := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok {
 		built = info.Main.Version
 	}
-	_, err := fmt.Printf("carctl %s %s %s/%s\n", cmp.Or(version, built), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return cmp.Or(version, built)
+}
+
+func (versionCommand) Run() error {
+	_, err := fmt.Printf("carctl %s %s %s/%s\n", release(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }

@@ -18,6 +18,7 @@ const module = "github.com/carctl/carctl/"
 var rows = [][]string{
 	{"test", "examples", "internal/outputtest", "internal/bridgetest"},
 	{"cmd/carctl"},
+	{"laptop"},
 	{"internal/pi", "internal/race", "internal/replay"},
 	{"car"},
 	{"ui", "sim"},
