@@ -86,6 +86,14 @@ async function started(t, car) {
 
 export const startSim = (t, ...flags) => started(t, new Car("sim.local", ["sim", ...flags]));
 
+/** Starts `carctl join`, as on a laptop that is paired with the car. */
+export function joinCar(t, car, ...flags) {
+  const env = { ...process.env, CARCTL_HOME: scratchFolder(), CARCTL_TOKEN: SECRET };
+  const laptop = spawn(binary, ["join", `127.0.0.1:${car.port}`, ...flags], { env, stdio: "ignore" });
+  t.after(() => laptop.kill("SIGKILL"));
+  return laptop;
+}
+
 export const startBus = (t, permit) => started(t, new Car("127.0.0.1", ["run", "--permit", permit]));
 
 /** Starts `carctl drive` on ordinary files that stand in for the kernel's PWM. */
