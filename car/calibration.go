@@ -48,6 +48,8 @@ func onSetup[T any](s *settings, t bus.Topic[T], act func(T) error) {
 			err = errArmed
 		case driver != 0 && driver != m.Origin().ID:
 			err = safety.ErrSeatTaken
+		case s.mapping && !s.underWay():
+			err = errMapping
 		default:
 			err = act(m.Body)
 			s.announce()

@@ -15,6 +15,7 @@ const mendPeriod = 250 * time.Millisecond
 
 var (
 	errArmed       = errors.New("the car is armed; stop it first")
+	errMapping     = errors.New("a map is being made, and would be lost; save it or discard it first")
 	errCalibrating = errors.New("a calibration is under way; finish it, or cancel it")
 )
 
@@ -26,6 +27,7 @@ type settings struct {
 
 	c       *runtime.Context
 	state   topic.State
+	mapping bool
 	mending *bus.Timer
 	read    version // of the file that had a problem
 	calibration
@@ -34,6 +36,7 @@ type settings struct {
 func (s *settings) Start(c *runtime.Context) error {
 	s.c = c
 	topic.CarState.Tap(c, func(m bus.Message[topic.State]) { s.state = m.Body })
+	topic.MapStatus.Tap(c, func(m bus.Message[topic.Maps]) { s.mapping = m.Body.Making != "" }, bus.LocalOnly())
 	topic.CarInfo.Subscribe(c, func(m bus.Message[topic.Empty]) {
 		config := s.car.build.config
 		m.Reply(topic.Info{Name: config.Name, Simulated: !s.car.options.Board.Physical(), TrimUS: config.Steering.TrimUS})
@@ -90,6 +93,8 @@ func (s *settings) saveKeys(values map[string]any, done func(error)) {
 			return errCalibrating
 		case s.state.Driver != 0:
 			return errArmed
+		case s.mapping:
+			return errMapping
 		}
 		defer s.announce()
 		return s.save(setting(values))

@@ -151,3 +151,11 @@ func TestPictureOfALargeMapIsBoundedAndKeepsThinWalls(t *testing.T) {
 		t.Error("a wall of one cell is not drawn")
 	}
 }
+
+func TestAMapUnderWayIsNotLostToACalibration(t *testing.T) {
+	r := newRig(t, t.TempDir(), newWorld(t, "hobby", "meadow"))
+	mustAsk[topic.Maps](r, topic.MapStart, topic.MapName{})
+	if _, err := ask[topic.Setup](r, topic.SetupBegin, topic.Empty{}); err == nil || !strings.Contains(err.Error(), "would be lost") {
+		t.Errorf("got %v", err)
+	}
+}
