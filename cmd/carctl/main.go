@@ -16,6 +16,7 @@ type commands struct {
 	Sim   simCommand   `cmd:"" help:"Run a simulated car, with its page."`
 	Drive driveCommand `cmd:"" help:"Run the real car, with its page."`
 	toolkitCommands
+	busCommands
 	setupCommands
 	Doctor doctorCommand `cmd:"" help:"Check this car and its Pi, and say how to cure what is wrong."`
 	piCommands

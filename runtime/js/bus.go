@@ -7,6 +7,7 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/carctl/carctl/bus"
+	"github.com/carctl/carctl/runtime"
 )
 
 // messageOf is the hidden property of a message, which holds the Go one.
@@ -157,7 +158,12 @@ func (v *verticle) request(c goja.FunctionCall) goja.Value {
 var failureTypes = []struct {
 	err  error
 	name string
-}{{bus.ErrTimeout, "TIMEOUT"}, {bus.ErrNoHandlers, "NO_HANDLERS"}, {bus.ErrRecipient, "RECIPIENT_FAILURE"}}
+}{
+	{bus.ErrTimeout, "TIMEOUT"},
+	{runtime.ErrDeadline, "TIMEOUT"},
+	{bus.ErrNoHandlers, "NO_HANDLERS"},
+	{bus.ErrRecipient, "RECIPIENT_FAILURE"},
+}
 
 // failure is a Go error as a script catches it.
 func (v *verticle) failure(err error, at []goja.StackFrame) *goja.Object {

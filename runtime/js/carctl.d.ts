@@ -1,4 +1,4 @@
-// What a carctl script can use. `carctl types > carctl.d.ts` writes this file. All times are in milliseconds.
+// What a carctl script can use. `carctl types` writes this file. All times are in milliseconds.
 
 declare module "carctl" {
   /** The deployment's name. */
@@ -60,7 +60,11 @@ declare module "carctl" {
     /** Goes to one consumer, each in turn. Gives false if there is none, or its mailbox is full. */
     send(address: string, body?: unknown, options?: SendOptions): boolean;
     /** Goes to one consumer, and waits for its reply: for 30 s, or the timeout. */
-    request<R = any>(address: string, body?: unknown, options?: SendOptions & { timeout?: number }): Promise<Message<R>>;
+    request<R = any>(
+      address: string,
+      body?: unknown,
+      options?: SendOptions & { timeout?: number },
+    ): Promise<Message<R>>;
   };
 
   /** Starts another script, named relative to this one. It is undeployed when this one is. */

@@ -56,3 +56,16 @@ export function isTyping({ target }) {
 export function context2D(canvas) {
   return /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 }
+
+/**
+ * Keeps one child for each name, reusing them so that the focus stays put.
+ * @param {HTMLElement} parent
+ * @param {string[]} names
+ * @param {() => HTMLElement} make
+ * @param {(child: HTMLElement, name: string) => void} fill
+ */
+export function mirror(parent, names, make, fill) {
+  while (parent.children.length > names.length) parent.lastElementChild?.remove();
+  while (parent.children.length < names.length) parent.append(make());
+  for (const [i, name] of names.entries()) fill(/** @type {HTMLElement} */ (parent.children[i]), name);
+}

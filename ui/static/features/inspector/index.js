@@ -1,4 +1,5 @@
 /** @import { Slots } from "../../main.js" */
+import { traffic } from "./traffic.js";
 
 /** @type {Slots} */
-export const inspector = {};
+export const inspector = { nodes: [traffic] };
