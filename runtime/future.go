@@ -54,7 +54,7 @@ func Ask[R, T any](c *Context, to bus.Topic[T], body T, options ...bus.SendOptio
 	if c.backlog == nil {
 		bus.Request(c, to, body, done, options...)
 	} else { // the reply must not queue behind a handler that awaits it
-		go func() { done(bus.Call[R](c.lifetime, c, to, body, options...)) }()
+		bus.Begin(c, to, body, done, options...)
 	}
 	return f
 }
@@ -105,7 +105,8 @@ func (p *promise[T]) listen(tell func()) {
 
 // resumeOn calls done with the outcome, on c's loop.
 func (p *promise[T]) resumeOn(c *Context, done func(T, error)) {
-	p.listen(func() { c.resume(func() { done(p.value, p.err) }) })
+	resume := c.endpoint.Carry(func() { done(p.value, p.err) })
+	p.listen(func() { c.resume(resume) })
 }
 
 // OnDone calls done with the outcome. Callbacks run in the order in which they were added.
