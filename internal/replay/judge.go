@@ -41,7 +41,6 @@ type judge struct {
 }
 
 func (j *judge) recordedState(s topic.State) {
-	j.driven = j.driven || s.Status == topic.Armed
 	j.controls = topic.Command{Steer: s.Steer, Throttle: s.Throttle / cmp.Or(s.Limit, 1), Brake: s.Brake}
 }
 
@@ -99,7 +98,7 @@ func (j *judge) verdict() (Comparison, error) {
 	j.result.Steer, j.result.Throttle = j.steer.agreement(), j.throttle.agreement()
 	switch {
 	case !j.driven:
-		return j.result, errors.New("the car was never armed in this recording, so there are no commands to compare with")
+		return j.result, errors.New("the car was never driven in this recording, so there are no commands to compare with")
 	case j.result.Readings == j.result.NotReady:
 		return j.result, errors.New(cmp.Or(j.offer.Refusal, "the pilot had no readings while the car was driven"))
 	}

@@ -32,8 +32,9 @@ var senses = []struct {
 type audition struct {
 	PilotOptions
 	stage
-	judge  judge
-	values autonomy.Values
+	judge    judge
+	values   autonomy.Values
+	underWay bool
 }
 
 // Compare runs a pilot on the recorded readings for as long as the car was
@@ -136,11 +137,13 @@ func (a *audition) hear(m record.Message) error {
 	return nil
 }
 
-// engage gives the pilot the car whenever anybody had it.
+// engage gives the pilot the car whenever anybody drove it. A person who has armed it and is waiting does not.
 func (a *audition) engage(s topic.State) topic.State {
-	if s.Status != topic.Armed && s.Status != topic.Holding {
+	seated := s.Status == topic.Armed || s.Status == topic.Holding
+	if a.underWay = seated && (a.underWay || s.Throttle != 0 || s.Mode != topic.Manual); !a.underWay {
 		return s
 	}
+	a.judge.driven = true
 	if s.Mode == topic.Manual {
 		s.PilotSpeed = 1
 	}

@@ -14,19 +14,29 @@ import (
 // maxLineBytes has room for a lidar's ranges, many times over.
 const maxLineBytes = 1 << 20
 
+// number may be in quotes, as scripts that edit catalogs leave it.
+type number float64
+
+func (n *number) UnmarshalJSON(text []byte) error {
+	if err := json.Unmarshal(bytes.Trim(text, `"`), (*float64)(n)); err != nil {
+		return fmt.Errorf("%.40q is not a number", text)
+	}
+	return nil
+}
+
 // row is a line of a catalog. Donkeycar leaves out what it has no value for.
 type row struct {
-	Index    *int     `json:"_index"`
-	Session  string   `json:"_session_id,omitempty"`
-	TimeMS   float64  `json:"_timestamp_ms"`
-	Image    string   `json:"cam/image_array"`
-	Speed    *float64 `json:"enc/speed,omitempty"`
-	Angle    *float64 `json:"user/angle"`
-	Mode     string   `json:"user/mode"`
-	Throttle *float64 `json:"user/throttle"`
+	Index    *number `json:"_index"`
+	Session  string  `json:"_session_id,omitempty"`
+	TimeMS   number  `json:"_timestamp_ms"`
+	Image    string  `json:"cam/image_array"`
+	Speed    *number `json:"enc/speed,omitempty"`
+	Angle    *number `json:"user/angle"`
+	Mode     string  `json:"user/mode"`
+	Throttle *number `json:"user/throttle"`
 
-	PilotAngle    *float64 `json:"pilot/angle,omitempty"`
-	PilotThrottle *float64 `json:"pilot/throttle,omitempty"`
+	PilotAngle    *number `json:"pilot/angle,omitempty"`
+	PilotThrottle *number `json:"pilot/throttle,omitempty"`
 }
 
 // imported lists the inputs that a [row] takes, and an old name for its time.
@@ -40,7 +50,7 @@ const (
 )
 
 // controls returns what drove the car. Donkeycar keeps its pilot's values apart from the user's.
-func (r row) controls() (steer, throttle *float64) {
+func (r row) controls() (steer, throttle *number) {
 	switch r.Mode {
 	case modePilot:
 		return cmp.Or(r.PilotAngle, r.Angle), cmp.Or(r.PilotThrottle, r.Throttle)
@@ -54,11 +64,11 @@ func (r row) controls() (steer, throttle *float64) {
 type line struct {
 	row
 	catalog string
-	number  int
+	nth     int
 	damage  error
 }
 
-func (l line) place() string { return fmt.Sprintf("%s line %d", l.catalog, l.number) }
+func (l line) place() string { return fmt.Sprintf("%s line %d", l.catalog, l.nth) }
 
 // lines reads every catalog, a line at a time.
 func (f *folder) lines() iter.Seq[line] {
@@ -66,7 +76,7 @@ func (f *folder) lines() iter.Seq[line] {
 		for _, name := range f.catalogs {
 			file, err := f.openFile(name)
 			if err != nil {
-				if !yield(line{catalog: name, number: 1, damage: err}) {
+				if !yield(line{catalog: name, nth: 1, damage: err}) {
 					return
 				}
 				continue
@@ -82,9 +92,9 @@ func (f *folder) lines() iter.Seq[line] {
 
 func parseCatalog(name string, r io.Reader, yield func(line) bool) (more bool) {
 	text := bufio.NewReaderSize(asText(r), maxLineBytes)
-	for number := 1; ; number++ {
+	for nth := 1; ; nth++ {
 		content, err := text.ReadSlice('\n')
-		here := line{catalog: name, number: number}
+		here := line{catalog: name, nth: nth}
 		for errors.Is(err, bufio.ErrBufferFull) {
 			here.damage = fmt.Errorf("it is longer than %d kB", maxLineBytes>>10)
 			content, err = text.ReadSlice('\n')
@@ -92,8 +102,13 @@ func parseCatalog(name string, r io.Reader, yield func(line) bool) (more bool) {
 		if err != nil && !errors.Is(err, io.EOF) {
 			here.damage = err
 		}
-		if !parseLine(here, bytes.TrimSpace(content), yield) {
-			return false
+		if here.damage != nil {
+			content = nil
+		}
+		for part := range bytes.SplitSeq(content, []byte("\r")) {
+			if !parseLine(here, bytes.Trim(part, " \t\n,"), yield) {
+				return false
+			}
 		}
 		if err != nil {
 			return true
@@ -117,7 +132,7 @@ func parseLine(here line, content []byte, yield func(line) bool) (more bool) {
 	}
 	// After a power cut, Donkeycar writes its next row straight behind the cut one.
 	if start := bytes.LastIndexByte(content, '{'); here.damage != nil && start > 0 {
-		behind := line{catalog: here.catalog, number: here.number}
+		behind := line{catalog: here.catalog, nth: here.nth}
 		if json.Unmarshal(content[start:], &behind.row) == nil && behind.Index != nil {
 			return yield(behind)
 		}

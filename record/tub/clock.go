@@ -33,7 +33,7 @@ type clock struct {
 func newClock(lines iter.Seq[line]) *clock {
 	c := &clock{now: time.Second}
 	var hurried int
-	var lastMS float64
+	var lastMS number
 	for l := range lines {
 		if c.lines++; l.damage != nil {
 			continue
@@ -64,7 +64,7 @@ func (c *clock) next(r row) time.Duration {
 		c.now += usualPeriod
 	case gapMS < 1:
 		c.now, c.backwards = c.now+usualPeriod, c.backwards+1
-	case gapMS > float64(longestPause.Milliseconds()):
+	case gapMS > number(longestPause.Milliseconds()):
 		c.now, c.pauses = c.now+longestPause, c.pauses+1
 	default:
 		c.now += time.Duration(gapMS) * time.Millisecond

@@ -40,7 +40,10 @@ func Export(messages iter.Seq2[record.Message, error], epoch time.Time, folder s
 				break
 			}
 			report.Rows++
-			err = w.add(row{TimeMS: float64(epoch.Add(m.At).UnixMilli()), Angle: &state.Steer, Throttle: &state.Throttle, Mode: modeOf(state)}, body.JPEG)
+			err = w.add(row{
+				TimeMS: number(epoch.Add(m.At).UnixMilli()), Mode: modeOf(state),
+				Angle: new(number(state.Steer)), Throttle: new(number(state.Throttle)),
+			}, body.JPEG)
 		}
 		if err != nil {
 			return report, err

@@ -91,7 +91,7 @@ func (im *importer) copyRow(l line) error {
 	default:
 		picture, cause, err := im.tub.image(l.Image)
 		if err == nil {
-			return im.write(l.row, *steer, *throttle, picture)
+			return im.write(l.row, float64(*steer), float64(*throttle), picture)
 		}
 		im.report.skip(cause, fmt.Sprintf("%s: %v", l.place(), err))
 	}
@@ -122,7 +122,7 @@ func (im *importer) write(r row, steer, throttle float64, picture []byte) error 
 	put(topic.DriveOut.Address(), topic.Output{Deadline: topic.TickAt(at + commandLife), Steer: state.Steer, Throttle: state.Throttle})
 	put(topic.CarState.Address(), state)
 	if r.Speed != nil {
-		put(topic.SensorOdometry.Address(), topic.Odometry{Tick: tick, Speed: *r.Speed})
+		put(topic.SensorOdometry.Address(), topic.Odometry{Tick: tick, Speed: float64(*r.Speed)})
 	}
 	put(topic.SensorFrame.Address(), topic.Frame{Tick: tick, View: im.View, JPEG: picture})
 	im.report.Rows++
@@ -130,8 +130,8 @@ func (im *importer) write(r row, steer, throttle float64, picture []byte) error 
 }
 
 func (im *importer) explain() {
-	if state := im.tub.state; state != nil && state.CurrentIndex != im.clock.lines {
-		im.report.notef("%s counts %d rows, and the catalogs have %d", manifestName, state.CurrentIndex, im.clock.lines)
+	if state := im.tub.state; state != nil && state.CurrentIndex != number(im.clock.lines) {
+		im.report.notef("%s counts %.0f rows, and the catalogs have %d", manifestName, state.CurrentIndex, im.clock.lines)
 	}
 	if len(im.tub.unused) > 0 {
 		im.report.notef("these inputs are not imported: %.40q", im.tub.unused)

@@ -39,9 +39,9 @@ var (
 // catalogState is the manifest's last line.
 type catalogState struct {
 	Paths        []string `json:"paths"`
-	CurrentIndex int      `json:"current_index"`
-	MaxLen       int      `json:"max_len"`
-	Deleted      []int    `json:"deleted_indexes"`
+	CurrentIndex number   `json:"current_index"`
+	MaxLen       number   `json:"max_len"`
+	Deleted      []number `json:"deleted_indexes"`
 }
 
 // folder is an open tub. No name or link in it can lead outside.
@@ -77,8 +77,8 @@ func open(name string, report *Report) (*folder, error) {
 }
 
 func catalogNumber(name string) int {
-	number, _ := strconv.Atoi(catalogName.FindStringSubmatch(name)[1]) // nine digits at most
-	return number
+	n, _ := strconv.Atoi(catalogName.FindStringSubmatch(name)[1]) // nine digits at most
+	return n
 }
 
 func notATub(name string, files fs.FS, entries []fs.DirEntry) error {
@@ -134,7 +134,7 @@ func parseManifest(r io.Reader) (inputs []string, state *catalogState, err error
 	return inputs, state, nil
 }
 
-func (f *folder) deleted(index int) bool {
+func (f *folder) deleted(index number) bool {
 	if f.state == nil {
 		return false
 	}

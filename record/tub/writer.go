@@ -31,7 +31,7 @@ type writer struct {
 func newWriter(folder string, created time.Time) (*writer, error) {
 	w := &writer{
 		folder: folder, created: float64(created.UnixMilli()) / 1000, session: created.Format("06-01-02") + "_0",
-		state: catalogState{MaxLen: rowsInCatalog, Deleted: []int{}},
+		state: catalogState{MaxLen: rowsInCatalog, Deleted: []number{}},
 	}
 	return w, os.MkdirAll(filepath.Join(folder, imagesFolder), 0o777)
 }
@@ -39,7 +39,7 @@ func newWriter(folder string, created time.Time) (*writer, error) {
 // add numbers a row, and names its picture.
 func (w *writer) add(r row, picture []byte) error {
 	r.Index, r.Session = new(w.state.CurrentIndex), w.session
-	r.Image = fmt.Sprintf("%d_cam_image_array_.jpg", *r.Index)
+	r.Image = fmt.Sprintf("%d_cam_image_array_.jpg", int(*r.Index))
 	text, err := json.Marshal(r)
 	if err := cmp.Or(err, w.save(filepath.Join(imagesFolder, r.Image), picture)); err != nil {
 		return err
@@ -58,7 +58,7 @@ func (w *writer) endCatalog() error {
 	name := fmt.Sprintf("catalog_%d.catalog", len(w.state.Paths))
 	err := cmp.Or(w.save(name, w.catalog), w.saveLines(name+"_manifest", map[string]any{
 		"path": name + "_manifest", "created_at": w.created,
-		"start_index": w.state.CurrentIndex - len(w.lengths), "line_lengths": w.lengths,
+		"start_index": int(w.state.CurrentIndex) - len(w.lengths), "line_lengths": w.lengths,
 	}))
 	w.state.Paths, w.catalog, w.lengths = append(w.state.Paths, name), w.catalog[:0], w.lengths[:0]
 	return err
