@@ -111,3 +111,6 @@ func (e *Endpoint) Carry(f func()) func() {
 		f()
 	}
 }
+
+// snare is a trace that waits for its request.
+type snare struct{ address, name string }
