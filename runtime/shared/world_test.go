@@ -54,7 +54,10 @@ func everywhere(t *testing.T, test func(t *testing.T, a, b, c user)) {
 	t.Run("local", inOneProcess(runtime.Options{}, shared.Local))
 	t.Run("local in lockstep", inOneProcess(runtime.Options{Lockstep: true}, shared.Local))
 	t.Run("no cluster in lockstep", inOneProcess(runtime.Options{Lockstep: true}, shared.Cluster))
-	//CLUSTER
+	t.Run("a hub and two members", func(t *testing.T) {
+		hub := newHub(t)
+		test(t, hub.join().user, hub.join().user, hub.user)
+	})
 }
 
 // result is an outcome that has been waited for.

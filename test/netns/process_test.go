@@ -112,3 +112,10 @@ func (p *process) interrupt() {
 		p.t.Fatalf("exit status %d after an interrupt", code)
 	}
 }
+
+// forget drops what it has printed so far.
+func (p *process) forget() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.output.Reset()
+}
