@@ -48,7 +48,8 @@ type Options struct {
 	// MaxQueuedBytes bounds what waits for a slow client, past which its oldest
 	// messages are dropped. The default is 4 MiB.
 	MaxQueuedBytes int
-	// MaxRate, if set, is the most envelopes a second read from one client. A faster one is made to wait.
+	// MaxRate, if set, is the most envelopes a second read from one client, pings included,
+	// and 256 times that is the most bytes. A faster client is made to wait.
 	MaxRate int
 	// IdleTimeout closes a socket that neither sends nor answers pings, or takes
 	// no data, for this long. The default is 30 s.

@@ -5,12 +5,15 @@ import (
 	"net"
 	"net/http"
 	"sync"
+
+	"github.com/carctl/carctl/internal/pace"
 )
 
 // batchingHijacker gives the WebSocket library a [batchingConn].
 type batchingHijacker struct {
 	http.ResponseWriter
 	conn *batchingConn
+	pace *pace.Pace
 }
 
 func (h *batchingHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
@@ -21,7 +24,7 @@ func (h *batchingHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	if tcp, ok := conn.(*net.TCPConn); ok {
 		limitUnsent(tcp)
 	}
-	h.conn = &batchingConn{Conn: conn}
+	h.conn = &batchingConn{Conn: h.pace.Conn(conn)}
 	return h.conn, buffered, nil
 }
 

@@ -2,13 +2,15 @@ package bridge
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"sync"
 	"time"
 
 	"github.com/gorilla/websocket"
-	"golang.org/x/time/rate"
+
+	"github.com/carctl/carctl/internal/pace"
 )
 
 // An oversized message is refused and skipped. One this many times the limit closes the socket.
@@ -21,11 +23,13 @@ type socket struct {
 	alive   context.Context
 	hangUp  context.CancelFunc
 	ws      *websocket.Conn
+	pace    *pace.Pace
 }
 
 func newSocket(br *Bridge, f framing) *socket {
 	s := &socket{bridge: br, framing: f}
 	s.alive, s.hangUp = context.WithCancel(br.open)
+	s.pace = pace.New(s.alive, br.options.MaxRate)
 	return s
 }
 
@@ -35,7 +39,7 @@ func (s *socket) serve(w http.ResponseWriter, r *http.Request) {
 	defer s.hangUp()
 	options := &s.bridge.options
 	upgrader := websocket.Upgrader{CheckOrigin: options.CheckOrigin, WriteBufferPool: &writeBuffers, HandshakeTimeout: options.IdleTimeout}
-	hijack := &batchingHijacker{ResponseWriter: w}
+	hijack := &batchingHijacker{ResponseWriter: w, pace: pace.New(s.alive, options.MaxRate*pace.ReadBytes)}
 	var err error
 	if s.ws, err = upgrader.Upgrade(hijack, r, nil); err != nil {
 		return // Upgrade has answered
@@ -54,9 +58,10 @@ func (s *socket) serve(w http.ResponseWriter, r *http.Request) {
 
 func (s *socket) readAll(conversation *session) error {
 	options := &s.bridge.options
-	pace := rate.NewLimiter(rate.Limit(options.MaxRate), options.MaxRate)
 	heard := func(string) error { return s.ws.SetReadDeadline(time.Now().Add(options.IdleTimeout)) }
-	s.ws.SetPongHandler(heard)
+	s.ws.SetPongHandler(func(string) error { return errors.Join(s.pace.Wait(1), heard("")) })
+	answerPing := s.ws.PingHandler()
+	s.ws.SetPingHandler(func(text string) error { return errors.Join(s.pace.Wait(1), answerPing(text)) })
 	s.ws.SetReadLimit(skipFactor * int64(options.MaxMessageBytes))
 	for {
 		if err := heard(""); err != nil {
@@ -77,10 +82,13 @@ func (s *socket) readAll(conversation *session) error {
 			conversation.refuse(&refusal{"invalid_json", err.Error()}, inbound{})
 		}
 		for _, envelope := range envelopes {
+			if err := s.pace.Wait(1); err != nil {
+				return err
+			}
 			conversation.receive(envelope)
 		}
-		if options.MaxRate > 0 {
-			if err := pace.WaitN(s.alive, min(max(len(envelopes), 1), options.MaxRate)); err != nil {
+		if len(envelopes) == 0 {
+			if err := s.pace.Wait(1); err != nil {
 				return err
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"net"
 	"time"
 
-	"golang.org/x/time/rate"
+	"github.com/carctl/carctl/internal/pace"
 )
 
 // Stream is one client that speaks the TCP bridge's protocol, over any connection.
@@ -23,6 +23,7 @@ type Stream struct {
 	conn   io.ReadWriteCloser
 	reader *bufio.Reader
 	outbox *outbox
+	pace   *pace.Pace
 	alive  context.Context
 	hangUp context.CancelCauseFunc
 }
@@ -31,8 +32,10 @@ var errBehind = errors.New("it fell too far behind in reading")
 
 // Stream prepares to serve a client that is already trusted, as the origin of this name.
 func (br *Bridge) Stream(name string, conn io.ReadWriteCloser) *Stream {
-	s := &Stream{bridge: br, name: name, conn: conn, reader: bufio.NewReaderSize(conn, 16<<10)}
+	s := &Stream{bridge: br, name: name, conn: conn}
 	s.alive, s.hangUp = context.WithCancelCause(br.open)
+	s.pace = pace.New(s.alive, br.options.MaxRate)
+	s.reader = bufio.NewReaderSize(pace.New(s.alive, br.options.MaxRate*pace.ReadBytes).Reader(conn), 16<<10)
 	s.outbox = newOutbox(br.options.MaxQueuedBytes, func() { s.hangUp(errBehind) })
 	return s
 }
@@ -63,7 +66,6 @@ func (s *Stream) serve(opening func(*session) error) error {
 
 func (s *Stream) readAll(conversation *session) error {
 	options := &s.bridge.options
-	pace := rate.NewLimiter(rate.Limit(options.MaxRate), options.MaxRate)
 	for {
 		text, err := ReadFrame(s.reader, options.MaxMessageBytes)
 		if err == nil {
@@ -72,8 +74,8 @@ func (s *Stream) readAll(conversation *session) error {
 			conversation.refuse(errTooLarge(options.MaxMessageBytes), inbound{})
 			_, err = s.reader.Discard(int(long.Length))
 		}
-		if err == nil && options.MaxRate > 0 {
-			err = pace.Wait(s.alive)
+		if err == nil {
+			err = s.pace.Wait(1)
 		}
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/carctl/carctl/bus"
@@ -22,6 +23,7 @@ const (
 	loginTimeout  = 10 * time.Second
 	maxLoginBytes = 4 << 10
 	maxLoginPings = 8
+	maxLogins     = 256 // at once; later ones wait in the kernel
 )
 
 var (
@@ -67,6 +69,7 @@ func (br *Bridge) serveTCP(listener *net.TCPListener, secret string) error {
 		<-br.open.Done()
 		_ = listener.Close()
 	})
+	logins := make(chan struct{}, maxLogins)
 	br.serving.Go(func() {
 		for br.open.Err() == nil {
 			conn, err := listener.AcceptTCP()
@@ -77,9 +80,18 @@ func (br *Bridge) serveTCP(listener *net.TCPListener, secret string) error {
 				continue
 			}
 			limitUnsent(conn)
+			settled := func() {}
+			if secret != "" {
+				logins <- struct{}{} // closing the bridge ends them all
+				settled = sync.OnceFunc(func() { <-logins })
+			}
 			s := br.Stream(conn.RemoteAddr().String(), conn)
 			go func() {
-				_ = s.serve(func(conversation *session) error { return s.admit(conn, conversation, secret) }) // there is nobody to tell
+				defer settled()
+				_ = s.serve(func(conversation *session) error { // there is nobody to tell
+					defer settled()
+					return s.admit(conn, conversation, secret)
+				})
 			}()
 		}
 	})

@@ -7,9 +7,11 @@
 package video
 
 import (
+	"bufio"
 	"context"
 	"encoding/binary"
 	"math"
+	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -17,6 +19,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/carctl/carctl/bus"
+	"github.com/carctl/carctl/internal/pace"
 	"github.com/carctl/carctl/runtime"
 	"github.com/carctl/carctl/topic"
 )
@@ -30,6 +33,7 @@ const MaxViewers = 16
 const (
 	patience      = 20 * time.Second // for a viewer to take a picture and ask again
 	maxAskingSize = 64
+	maxAskingRate = 200 * pace.ReadBytes // a second
 )
 
 // Stream is a verticle and an HTTP handler. It consumes frames only while someone watches.
@@ -89,12 +93,12 @@ func (s *Stream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer s.leave(frames)
-	socket, err := new(websocket.Upgrader).Upgrade(w, r, nil)
+	ctx, hangUp := context.WithCancel(lifetime)
+	defer hangUp()
+	socket, err := new(websocket.Upgrader).Upgrade(pacedHijacker{w, pace.New(ctx, maxAskingRate)}, r, nil)
 	if err != nil {
 		return // it has answered
 	}
-	ctx, hangUp := context.WithCancel(lifetime)
-	defer hangUp()
 	context.AfterFunc(ctx, func() { socket.Close() })
 
 	asked := make(chan struct{}, 1)
@@ -110,6 +114,17 @@ func (s *Stream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+}
+
+// pacedHijacker makes a flood of any kind of frame cost the car next to nothing.
+type pacedHijacker struct {
+	http.ResponseWriter
+	pace *pace.Pace
+}
+
+func (h pacedHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffered, err := http.NewResponseController(h.ResponseWriter).Hijack()
+	return h.pace.Conn(conn), buffered, err
 }
 
 func readRequests(socket *websocket.Conn, asked chan<- struct{}) {
