@@ -13,7 +13,6 @@ import (
 	"net/url"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/carctl/carctl/bus"
 	"github.com/carctl/carctl/bus/bridge"
@@ -90,12 +89,7 @@ func Start(b *bus.Bus, o Options) (*Node, error) {
 		return nil, fmt.Errorf("%w; choose another address with --listen HOST:PORT", err)
 	}
 	n.listener = listener.Addr().(*net.TCPAddr).AddrPort()
-	n.server = &http.Server{
-		Handler:           n.access.checkHost(n.routes),
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       time.Minute,
-		MaxHeaderBytes:    64 << 10,
-	}
+	n.server = newServer(n.access.checkHost(n.routes), n.access.paired)
 	n.stopInspection = n.openToInspection(o)
 	if o.Cluster != nil {
 		n.startCluster(o)
