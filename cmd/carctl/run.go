@@ -16,4 +16,6 @@ func (r runCommand) Validate() error {
 	return r.Flags.Validate()
 }
 
-func (r runCommand) Run(ctx context.Context) error { return launch.App{}.Run(ctx, r.Flags) }
+func (r runCommand) Run(ctx context.Context) error {
+	return launch.App{Version: release()}.Run(ctx, r.Flags)
+}

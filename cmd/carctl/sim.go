@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"math/rand/v2"
-	"strings"
 
 	"github.com/carctl/carctl/car"
 	"github.com/carctl/carctl/internal/race"
@@ -15,13 +14,17 @@ import (
 
 type simCommand struct {
 	worldFlags
-	Pilot   *pilotName    `placeholder:"PILOT" help:"Start lapping at once, with gap, line or raceline."`
+	Pilot   *pilotName    `placeholder:"PILOT" help:"Start lapping at once, with gap, line, raceline, or a .py or .js file."`
 	Listen  listenAddress `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to serve the page. Default: ${default}."`
 	Cluster bool          `help:"Announce the car by mDNS, and let laptops join it."`
 }
 
 func (s simCommand) Run(ctx context.Context) error {
 	scene, err := s.load()
+	if err != nil {
+		return err
+	}
+	pilots, err := pilotsWith(ctx, s.Pilot, s.Python)
 	if err != nil {
 		return err
 	}
@@ -32,7 +35,7 @@ func (s simCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		options.Piloting.Course, options.Config.Pilots = course, scene.pilots
+		options.Piloting.Pilots, options.Piloting.Course, options.Config.Pilots = pilots, course, scene.pilots
 		if options.Scripts, err = car.SimulatedScripts(s.Car, s.Python); err != nil {
 			return err
 		}
@@ -53,7 +56,7 @@ func (s simCommand) crew(track *sim.Track, mishap *race.Mishap) map[string]runti
 	}
 	if s.Pilot != nil {
 		waiting := func(reason string) { slog.Warn("not lapping yet", "reason", reason) }
-		crew["stand-in"] = &race.StandIn{Pilot: strings.ToLower(string(*s.Pilot)), Waiting: waiting}
+		crew["stand-in"] = &race.StandIn{Pilot: s.Pilot.name(), Waiting: waiting}
 	}
 	return crew
 }

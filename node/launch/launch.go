@@ -40,7 +40,9 @@ type App struct {
 	// Page serves every other path there, without the secret.
 	Page http.Handler
 	// Secret defaults to [node.LoadSecret], which is called only if a port is opened.
-	Secret  string
+	Secret string
+	// Version is the program's release, such as v1.2.3. Nodes with incompatible ones refuse each other.
+	Version string
 	Runtime runtime.Options
 	// Stdout receives the addresses that are opened, and what scripts print. The default is [os.Stdout].
 	Stdout io.Writer
@@ -91,6 +93,7 @@ type Running struct {
 	flags    Flags
 	log      *slog.Logger
 	host     *module.Host
+	plans    *module.Service // nil without a Node
 	failed   chan error
 	closers  []func() error
 	closing  sync.Once

@@ -12,6 +12,7 @@ import (
 	"github.com/carctl/carctl/bus/bridge"
 	"github.com/carctl/carctl/node"
 	"github.com/carctl/carctl/node/module"
+	"github.com/carctl/carctl/node/placement"
 	"github.com/carctl/carctl/runtime"
 )
 
@@ -61,9 +62,14 @@ func (r *Running) serve(ctx context.Context) (lines string, err error) {
 }
 
 func (r *Running) startNode(ctx context.Context) error {
+	r.plans = module.NewService(r.host, r.app.Secret, r.roster)
 	n, err := node.Start(r.Runtime.Bus(), node.Options{
-		Name: cmp.Or(r.flags.Name, node.MachineName()), Listen: cmp.Or(string(r.flags.Listen), "127.0.0.1:0"), Secret: r.app.Secret,
+		Name: cmp.Or(r.flags.Name, node.MachineName()), Listen: string(r.flags.Listen), Secret: r.app.Secret,
 		Bridge: r.bridgeOptions(), Routes: r.app.Routes, Page: r.app.Page,
+		Cluster: &node.ClusterOptions{
+			Identity: node.Identity{Version: r.app.Version, About: map[string]string{aboutPlans: r.plans.ID()}, Log: r.log},
+			Form:     r.flags.Cluster, Join: r.flags.Join,
+		},
 	})
 	if err != nil {
 		return err
@@ -79,7 +85,28 @@ func (r *Running) startNode(ctx context.Context) error {
 			r.fail(err)
 		}
 	}()
-	return nil
+	return r.reportCluster()
+}
+
+// reportCluster publishes cluster.state on this node.
+func (r *Running) reportCluster() error {
+	planner, cluster := new(placement.Planner), r.Node.Cluster()
+	planner.Links = func() []placement.Link {
+		planner.Self = cluster.Self() // which may gain a suffix at any join
+		return placement.LinksOf(cluster)
+	}
+	_, err := r.Runtime.Deploy(runtime.Spec{Name: "placement"}, runtime.Use(planner))
+	return err
+}
+
+// aboutPlans is the key under which a node tells its cluster where it takes plans.
+const aboutPlans = "plans"
+
+func (r *Running) roster() (self string, peers []module.Peer) {
+	for _, m := range r.Node.Cluster().Members() {
+		peers = append(peers, module.Peer{Name: m.Name, Service: m.About[aboutPlans]})
+	}
+	return r.Node.Cluster().Self(), peers
 }
 
 // acceptPlans comes last, so that no plan is overwritten by the command line's.
@@ -87,11 +114,10 @@ func (r *Running) acceptPlans() error {
 	if r.Node == nil {
 		return nil
 	}
-	service := module.NewService(r.host, r.app.Secret, node.MachineName(), func() []module.Peer { return nil })
-	d, err := r.Runtime.Deploy(runtime.Spec{Name: "modules", Worker: true}, runtime.Use(service))
+	d, err := r.Runtime.Deploy(runtime.Spec{Name: "modules", Worker: true}, runtime.Use(r.plans))
 	if err == nil {
 		r.onClose(d.Undeploy)
-		r.Node.Handle("POST "+module.Route, service)
+		r.Node.Handle("POST "+module.Route, r.plans)
 	}
 	return err
 }

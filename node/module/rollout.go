@@ -26,14 +26,15 @@ type stage struct {
 // rollOut applies the session's plan here, and then to each other node in turn.
 // At the first failure it stops, and rolls back those that have it.
 func (s *Service) rollOut(ctx context.Context) ([]Outcome, error) {
-	stages, skipped := []stage{{s.self, s.apply, s.undo}}, []Outcome(nil)
-	for _, peer := range slices.SortedFunc(slices.Values(s.peers()), func(a, b Peer) int { return strings.Compare(a.Name, b.Name) }) {
-		if !peer.Accepts {
+	self, peers := s.roster()
+	stages, skipped := []stage{{self, s.apply, s.undo}}, []Outcome(nil)
+	for _, peer := range slices.SortedFunc(slices.Values(peers), func(a, b Peer) int { return strings.Compare(a.Name, b.Name) }) {
+		if peer.Service == "" {
 			skipped = append(skipped, Outcome{Node: peer.Name, Note: "skipped, since it takes no deployments"})
 			continue
 		}
 		// Every node is asked before any is changed.
-		remote, end, err := s.greet(ctx, peer.Name)
+		remote, end, err := s.greet(ctx, peer)
 		if err != nil {
 			return nil, fmt.Errorf("nothing was changed, because of %s: %w", peer.Name, err)
 		}
@@ -44,9 +45,9 @@ func (s *Service) rollOut(ctx context.Context) ([]Outcome, error) {
 	return append(outcomes, skipped...), err
 }
 
-func (s *Service) greet(ctx context.Context, node string) (_ stage, end func(), _ error) {
+func (s *Service) greet(ctx context.Context, peer Peer) (_ stage, end func(), _ error) {
 	c := &caller{seal: s.seal, carry: func(ctx context.Context, sealed []byte) ([]byte, error) {
-		reply, err := bus.Call[[]byte](ctx, s.c, addressOf(node), sealed, bus.Timeout(stepTimeout))
+		reply, err := bus.Call[[]byte](ctx, s.c, addressOf(peer.Service), sealed, bus.Timeout(stepTimeout))
 		return reply.Body, err
 	}}
 	greeting, cancel := context.WithTimeout(ctx, greetingTimeout)
@@ -63,7 +64,7 @@ func (s *Service) greet(ctx context.Context, node string) (_ stage, end func(), 
 		_, err := c.do(ctx, opUndo, nil)
 		return err
 	}
-	return stage{node, apply, undo}, func() { c.end(ctx) }, err
+	return stage{peer.Name, apply, undo}, func() { c.end(ctx) }, err
 }
 
 func run(stages []stage) (outcomes []Outcome, _ error) {

@@ -22,17 +22,20 @@ const sessionLapse = 30 * time.Second
 // Peer is another node of the cluster.
 type Peer struct {
 	Name string
-	// Accepts is false for a node that runs no [Service], such as a car.
-	Accepts bool
+	// Service is its [Service.ID], or empty if it runs none, as a car does not.
+	Service string
 }
+
+// Roster returns this node's name and the other nodes, as they are now.
+type Roster func() (self string, peers []Peer)
 
 // Service takes plans for a [Host] from those who hold the secret: by HTTP from
 // [Send], and over the bus from the other nodes' services. Deploy it as a worker.
 type Service struct {
-	host  *Host
-	seal  seal
-	self  string
-	peers func() []Peer
+	host   *Host
+	seal   seal
+	id     string
+	roster Roster
 
 	mu      sync.Mutex
 	c       *runtime.Context
@@ -47,20 +50,23 @@ type session struct {
 	before *Plan // once it has applied
 }
 
-// NewService returns the service of the node called self.
-func NewService(host *Host, secret, self string, peers func() []Peer) *Service {
-	return &Service{host: host, seal: newSeal(secret), self: self, peers: peers}
+// NewService returns a node's service.
+func NewService(host *Host, secret string, roster Roster) *Service {
+	return &Service{host: host, seal: newSeal(secret), id: rand.Text(), roster: roster}
 }
 
+// ID is how other nodes reach the service. A node's name will not do, since it may change as the node joins.
+func (s *Service) ID() string { return s.id }
+
 // addressOf is private to the bus, so no bridge's permit covers it.
-func addressOf(node string) bus.Topic[[]byte] { return bus.At[[]byte]("bus.private.apply." + node) }
+func addressOf(id string) bus.Topic[[]byte] { return bus.At[[]byte]("bus.private.apply." + id) }
 
 // Start listens to the other nodes.
 func (s *Service) Start(c *runtime.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.c = c
-	addressOf(s.self).Subscribe(c, func(m bus.Message[[]byte]) {
+	addressOf(s.id).Subscribe(c, func(m bus.Message[[]byte]) {
 		if reply, err := s.handle(m.Body); err != nil {
 			m.Fail(0, err.Error())
 		} else {
@@ -149,6 +155,7 @@ func (s *Service) apply() ([]Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	self, _ := s.roster()
 	before := s.host.Plan()
 	changes, err := s.host.Apply(plan)
 	if err != nil {
@@ -157,11 +164,11 @@ func (s *Service) apply() ([]Outcome, error) {
 		if errors.Is(err, ErrNotRestored) {
 			note = "failed, and " + ErrNotRestored.Error()
 		}
-		return []Outcome{{Node: s.self, Note: note}}, err
+		return []Outcome{{Node: self, Note: note}}, err
 	}
 	s.session.before = &before
 	s.c.Log().Info("a deployment was applied", "changes", changes)
-	return []Outcome{{Node: s.self, Changes: changes}}, nil
+	return []Outcome{{Node: self, Changes: changes}}, nil
 }
 
 func (s *Service) undo() error {

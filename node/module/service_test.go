@@ -15,7 +15,7 @@ const secret = "the secret"
 
 func serve(t *testing.T) (*Host, *Service, string) {
 	h := newHost(t)
-	s := NewService(h, secret, "here", func() []Peer { return []Peer{{Name: "buggy"}} })
+	s := NewService(h, secret, func() (string, []Peer) { return "here", []Peer{{Name: "buggy"}} })
 	_, err := h.Runtime.Deploy(runtime.Spec{Worker: true}, runtime.Use(s))
 	must(t, err)
 	server := httptest.NewServer(s)
