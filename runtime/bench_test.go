@@ -60,3 +60,40 @@ func BenchmarkScale(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkFutures shows whether the cost of a future grows with the number that are composed.
+func BenchmarkFutures(b *testing.B) {
+	for _, n := range []int{100, 100_000} {
+		measure := func(name string, compose func(*runtime.Context) intFuture) {
+			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
+				rt := runtime.New(runtime.Options{})
+				defer rt.Close()
+				for b.ReportAllocs(); b.Loop(); {
+					var f intFuture
+					d, err := rt.Deploy(runtime.Spec{}, runtime.Use(runtime.Func(func(c *runtime.Context) error { f = compose(c); return nil })))
+					if err != nil {
+						b.Fatal(err)
+					}
+					if got, err := f.Await(); got != n || d.Undeploy() != nil {
+						b.Fatal(got, err)
+					}
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/each")
+			})
+		}
+		measure("Then", func(c *runtime.Context) intFuture {
+			f := runtime.Completed(c, 0, nil)
+			for range n {
+				f = runtime.Then(f, func(i int) intFuture { return runtime.Completed(c, i+1, nil) })
+			}
+			return f
+		})
+		measure("All", func(c *runtime.Context) intFuture {
+			futures := make([]intFuture, n)
+			for i := range futures {
+				futures[i] = runtime.Completed(c, i, nil)
+			}
+			return runtime.Map(runtime.All(c, futures...), func(values []int) (int, error) { return len(values), nil })
+		})
+	}
+}

@@ -21,9 +21,24 @@ type promise[T any] struct {
 	mu        sync.Mutex
 	done      bool
 	heeded    bool
-	listeners []func()
+	listeners []listener
+	room      [1]listener // most futures have one listener, which then needs no allocation
 	value     T
 	err       error
+}
+
+// listener is a step to run on a verticle's loop or, with no verticle, at once.
+type listener struct {
+	on   *Context
+	step func()
+}
+
+func (l listener) tell() {
+	if l.on == nil {
+		l.step()
+	} else {
+		l.on.resume(l.step)
+	}
 }
 
 // NewPromise returns a future and the function that completes it, which is safe
@@ -68,10 +83,10 @@ func (p *promise[T]) complete(value T, err error) {
 		return
 	}
 	p.done, p.value, p.err = true, value, err
-	for _, tell := range p.listeners {
-		tell()
+	for _, l := range p.listeners {
+		l.tell()
 	}
-	p.listeners = nil
+	p.listeners, p.room[0] = nil, listener{}
 	if err != nil && !p.heeded {
 		p.owner.Post(p.logIfUnheeded)
 	}
@@ -92,21 +107,25 @@ func (p *promise[T]) logIfUnheeded() {
 }
 
 // listen calls tell, which must only hand the news on, once the outcome is there.
-func (p *promise[T]) listen(tell func()) {
+func (p *promise[T]) listen(tell func()) { p.add(listener{step: tell}) }
+
+func (p *promise[T]) add(l listener) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.heeded = true
 	if p.done {
-		tell()
-	} else {
-		p.listeners = append(p.listeners, tell)
+		l.tell()
+		return
 	}
+	if p.listeners == nil {
+		p.listeners = p.room[:0]
+	}
+	p.listeners = append(p.listeners, l)
 }
 
 // resumeOn calls done with the outcome, on c's loop.
 func (p *promise[T]) resumeOn(c *Context, done func(T, error)) {
-	resume := c.endpoint.Carry(func() { done(p.value, p.err) })
-	p.listen(func() { c.resume(resume) })
+	p.add(listener{c, c.endpoint.Carry(func() { done(p.value, p.err) })})
 }
 
 // OnDone calls done with the outcome. Callbacks run in the order in which they were added.

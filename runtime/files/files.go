@@ -4,6 +4,7 @@
 package files
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -32,15 +33,17 @@ func Read(c *runtime.Context, path string) runtime.Future[[]byte] {
 			return nil, err
 		}
 		defer file.Close()
-		tooLarge := fmt.Errorf("files: %s is larger than %d MiB; read it in pieces with files.Open", path, MaxRead>>20)
-		if info, err := file.Stat(); err == nil && info.Size() > MaxRead {
-			return nil, tooLarge
+		info, err := file.Stat()
+		if err != nil {
+			return nil, err
 		}
-		data, err := io.ReadAll(io.LimitReader(file, MaxRead+1)) // a device or a pipe has no size
-		if len(data) > MaxRead {
-			return nil, tooLarge
+		if info.Size() <= MaxRead {
+			data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+			if n, err := data.ReadFrom(io.LimitReader(file, MaxRead+1)); n <= MaxRead { // a device or a pipe has no size
+				return data.Bytes(), err
+			}
 		}
-		return data, err
+		return nil, fmt.Errorf("files: %s is larger than %d MiB; read it in pieces with files.Open", path, MaxRead>>20)
 	})
 }
 

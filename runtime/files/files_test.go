@@ -20,7 +20,7 @@ import (
 )
 
 // run runs a verticle on the real clock until its future completes.
-func run[T any](t *testing.T, start func(*runtime.Context) runtime.Future[T]) T {
+func run[T any](t testing.TB, start func(*runtime.Context) runtime.Future[T]) T {
 	t.Helper()
 	rt := runtime.New(runtime.Options{})
 	defer rt.Close()

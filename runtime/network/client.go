@@ -45,7 +45,7 @@ func (cl *Client) Do(request *http.Request) runtime.Future[Response] {
 			return Response{}, err
 		}
 		defer response.Body.Close()
-		body, err := io.ReadAll(io.LimitReader(response.Body, cl.options.MaxBody+1))
+		body, err := readAll(io.LimitReader(response.Body, cl.options.MaxBody+1))
 		if int64(len(body)) > cl.options.MaxBody {
 			err = fmt.Errorf("it is larger than %d bytes; raise Options.MaxBody", cl.options.MaxBody)
 		}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -77,7 +76,7 @@ func (r *Request) readBody(w http.ResponseWriter, limit int64) bool {
 	if r.ContentLength > limit {
 		err = &http.MaxBytesError{Limit: limit}
 	} else if r.ContentLength != 0 {
-		r.Body, err = io.ReadAll(http.MaxBytesReader(w, r.Request.Body, limit))
+		r.Body, err = readAll(http.MaxBytesReader(w, r.Request.Body, limit))
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		r.Text(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is larger than %d bytes\n", limit))

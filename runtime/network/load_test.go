@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	goruntime "runtime"
@@ -85,51 +83,4 @@ func holdWebSockets(t *testing.T, url string, count int) {
 	}
 	fmt.Println("all are open")
 	_, _ = io.Copy(io.Discard, os.Stdin)
-}
-
-// BenchmarkHello's clients do as little as they can, so that the time is the server's.
-func BenchmarkHello(b *testing.B) {
-	bare := func(b *testing.B) string {
-		listener, err := net.Listen("tcp", anyPort)
-		if err != nil {
-			b.Fatal(err)
-		}
-		server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-			_, _ = io.WriteString(w, "hello")
-		})}
-		go func() { _ = server.Serve(listener) }()
-		b.Cleanup(func() { server.Close() })
-		return listener.Addr().String()
-	}
-	onLoop := func(b *testing.B) string {
-		c := verticle(b)
-		return serveHTTP(b, c, hello(c), network.Options{})
-	}
-	for _, perCore := range []int{1, 32} {
-		clients := "clients=" + strconv.Itoa(perCore*goruntime.GOMAXPROCS(0))
-		b.Run(clients+"/bare", func(b *testing.B) { load(b, bare(b), perCore) })
-		b.Run(clients+"/verticle", func(b *testing.B) { load(b, onLoop(b), perCore) })
-	}
-}
-
-func load(b *testing.B, address string, perCore int) {
-	request := []byte("GET / HTTP/1.1\r\nHost: a\r\n\r\n")
-	b.ReportAllocs()
-	b.SetParallelism(perCore)
-	b.ResetTimer()
-	b.RunParallel(func(pb *testing.PB) {
-		conn := dial(b, address, "")
-		for in := bufio.NewReader(conn); pb.Next(); {
-			_, err := conn.Write(request)
-			for line := []byte(nil); err == nil && string(line) != "\r\n"; {
-				line, err = in.ReadSlice('\n')
-			}
-			if body, _ := in.Peek(5); err != nil || string(body) != "hello" {
-				b.Errorf("%q, %v", body, err)
-				return
-			}
-			_, _ = in.Discard(5)
-		}
-	})
 }

@@ -20,6 +20,8 @@ const writeOverhead = 64
 type wire[T any] interface {
 	read() (T, error)
 	write(T) error
+	// offer writes what it can without waiting, and returns what is left.
+	offer(T) (rest T, whole bool)
 	size(T) int
 	end() error
 	// halfOpen reports whether a peer that has ended may still be written to.
@@ -146,7 +148,7 @@ func (s *Socket[T]) Write(item T) runtime.Future[struct{}] {
 		complete(struct{}{}, ErrBacklog)
 		s.finish(ErrBacklog)
 	default:
-		s.queue(pendingWrite[T]{item: item, done: complete})
+		s.send(item, complete)
 	}
 	return f
 }

@@ -95,6 +95,15 @@ func (w *tcpWire) write(data []byte) error {
 	return err
 }
 
+func (w *tcpWire) offer(data []byte) ([]byte, bool) {
+	plain, ok := w.conn.(*boundedConn)
+	if !ok {
+		return data, false
+	}
+	n := plain.offer(data[:min(len(data), largestBuffer)]) // more would hold the verticle's loop too long
+	return data[n:], n == len(data)
+}
+
 func (w *tcpWire) size(data []byte) int { return len(data) }
 func (w *tcpWire) end() error           { return w.conn.(halfCloser).CloseWrite() }
 func (w *tcpWire) halfOpen() bool       { return true }

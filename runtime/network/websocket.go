@@ -77,7 +77,7 @@ func (w webSocketWire) read() (Message, error) {
 		return Message{}, err
 	}
 	_ = w.conn.SetReadDeadline(time.Now().Add(w.timeout))
-	data, err := io.ReadAll(message)
+	data, err := readAll(message)
 	return Message{data, kind == websocket.BinaryMessage}, err
 }
 
@@ -94,5 +94,6 @@ func (w webSocketWire) end() error {
 	return w.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(w.timeout))
 }
 
-func (w webSocketWire) size(m Message) int { return len(m.Data) }
-func (w webSocketWire) halfOpen() bool     { return false }
+func (w webSocketWire) offer(m Message) (Message, bool) { return m, false }
+func (w webSocketWire) size(m Message) int              { return len(m.Data) }
+func (w webSocketWire) halfOpen() bool                  { return false }

@@ -11,6 +11,20 @@ import (
 
 func (s *Socket[T]) cost(w pendingWrite[T]) int64 { return int64(s.wire.size(w.item)) + writeOverhead }
 
+// send spares an item the trip to a writer if the operating system has room for it now.
+func (s *Socket[T]) send(item T, done func(struct{}, error)) {
+	whole := false
+	if len(s.writes) == 0 {
+		item, whole = s.wire.offer(item)
+	}
+	if !whole {
+		s.queue(pendingWrite[T]{item: item, done: done})
+		return
+	}
+	done(struct{}{}, nil)
+	s.settle()
+}
+
 // queue starts a writer if there is none: a quiet socket has only its reader.
 func (s *Socket[T]) queue(w pendingWrite[T]) {
 	s.backlog += s.cost(w)

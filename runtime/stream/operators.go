@@ -9,32 +9,31 @@ import (
 
 // Map converts each item. An error fails the stream.
 func Map[T, R any](from Source[T], convert func(T) (R, error)) Source[R] {
-	return source[R]{close: from.Close, read: func() runtime.Future[R] {
-		return runtime.Map(from.Read(), func(item T) (R, error) {
-			converted, err := convert(item)
-			return converted, failure(err)
-		})
-	}}
+	step := func(item T) (R, error) {
+		converted, err := convert(item)
+		return converted, failure(err)
+	}
+	return source[R]{close: from.Close, read: func() runtime.Future[R] { return runtime.Map(from.Read(), step) }}
 }
 
 // Filter passes the items for which keep is true.
 func Filter[T any](c *runtime.Context, from Source[T], keep func(T) bool) Source[T] {
-	return source[T]{close: from.Close, read: func() runtime.Future[T] {
-		result, complete := runtime.NewPromise[T](c)
-		var next func()
-		next = func() {
-			kept := false
-			runtime.Map(from.Read(), func(item T) (T, error) {
-				kept = keep(item)
-				return item, nil
-			}).OnDone(func(item T, err error) {
-				if kept || err != nil {
-					complete(item, err)
-				} else {
-					next()
-				}
-			})
+	var kept bool
+	var complete, judged func(T, error)
+	judge := func(item T) (T, error) {
+		kept = keep(item)
+		return item, nil
+	}
+	next := func() { runtime.Map(from.Read(), judge).OnDone(judged) }
+	judged = func(item T, err error) {
+		if kept || err != nil {
+			complete(item, err)
+		} else {
+			next()
 		}
+	}
+	return source[T]{close: from.Close, read: func() (result runtime.Future[T]) {
+		result, complete = runtime.NewPromise[T](c)
 		next()
 		return result
 	}}

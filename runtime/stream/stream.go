@@ -43,8 +43,12 @@ func Pipe[T any](c *runtime.Context, from Source[T], to Sink[T]) runtime.Future[
 // Each calls handle for each item, until the source ends or either fails, and then closes the source.
 func Each[T any](c *runtime.Context, from Source[T], handle func(T) error) runtime.Future[struct{}] {
 	result, complete := runtime.NewPromise[struct{}](c)
+	handled := runtime.Completed(c, struct{}{}, nil)
 	drain(c, from, func(item T) runtime.Future[struct{}] {
-		return runtime.Completed(c, struct{}{}, handle(item))
+		if err := handle(item); err != nil {
+			return runtime.Completed(c, struct{}{}, err)
+		}
+		return handled
 	}).OnDone(func(_ struct{}, err error) {
 		from.Close()
 		complete(struct{}{}, err)
@@ -54,24 +58,24 @@ func Each[T any](c *runtime.Context, from Source[T], handle func(T) error) runti
 
 func drain[T any](c *runtime.Context, from Source[T], take func(T) runtime.Future[struct{}]) runtime.Future[struct{}] {
 	result, complete := runtime.NewPromise[struct{}](c)
-	var next func()
-	next = func() {
-		read := false // an io.EOF from take is a failure
-		runtime.Then(from.Read(), func(item T) runtime.Future[struct{}] {
-			read = true
-			return take(item)
-		}).OnDone(func(_ struct{}, err error) {
-			switch {
-			case err == nil:
-				next()
-			case !read && ended(err):
-				complete(struct{}{}, nil)
-			default:
-				complete(struct{}{}, err)
-			}
-		})
+	read := false // an io.EOF from take is a failure
+	step := func(item T) runtime.Future[struct{}] {
+		read = true
+		return take(item)
 	}
-	next()
+	var next func(struct{}, error)
+	next = func(_ struct{}, err error) {
+		switch {
+		case err == nil:
+			read = false
+			runtime.Then(from.Read(), step).OnDone(next)
+		case !read && ended(err):
+			complete(struct{}{}, nil)
+		default:
+			complete(struct{}{}, err)
+		}
+	}
+	next(struct{}{}, nil)
 	return result
 }
 

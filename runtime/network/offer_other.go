@@ -1,0 +1,5 @@
+//go:build !unix
+
+package network
+
+func (c *boundedConn) offer([]byte) (written int) { return 0 }
