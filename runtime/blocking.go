@@ -7,10 +7,10 @@ import (
 	"github.com/carctl/carctl/bus"
 )
 
-// MaxBlocking bounds the functions that one instance may have waiting or running.
-const MaxBlocking = bus.DefaultMailbox
+// maxBlocking bounds the functions that one instance may have waiting or running.
+const maxBlocking = bus.DefaultMailbox
 
-// ErrBusy is the outcome of a blocking function beyond [MaxBlocking].
+// ErrBusy is the outcome of a blocking function when its instance has 4096 waiting or running.
 var ErrBusy = errors.New("runtime: too much blocking work is waiting")
 
 // blockingWork belongs to the verticle's loop.
@@ -26,12 +26,7 @@ func RunBlocking[T any](c *Context, work func(context.Context) (T, error), done 
 	runBlocking(c, true, work, done)
 }
 
-// RunBlockingUnordered is like [RunBlocking], but runs beside the instance's other functions.
-func RunBlockingUnordered[T any](c *Context, work func(context.Context) (T, error), done func(T, error)) {
-	runBlocking(c, false, work, done)
-}
-
-// Blocking is [RunBlockingUnordered] as a future.
+// Blocking runs work off the loop, beside the instance's other functions. Undeploying cancels work's context.
 func Blocking[T any](c *Context, work func(context.Context) (T, error)) Future[T] {
 	f, complete := NewPromise[T](c)
 	runBlocking(c, false, work, complete)
@@ -40,7 +35,7 @@ func Blocking[T any](c *Context, work func(context.Context) (T, error)) Future[T
 
 func runBlocking[T any](c *Context, ordered bool, work func(context.Context) (T, error), done func(T, error)) {
 	var result T
-	if c.blocking.outstanding >= MaxBlocking {
+	if c.blocking.outstanding >= maxBlocking {
 		c.resume(func() { done(result, ErrBusy) })
 		return
 	}

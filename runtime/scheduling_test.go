@@ -28,7 +28,7 @@ func TestHandlersNeverOverlap(t *testing.T) {
 			work.Subscribe(c, func(bus.Message[int]) {
 				bump()
 				c.After(0, bump)
-				runtime.RunBlockingUnordered(c, func(context.Context) (int, error) { return 0, nil }, func(int, error) { bump() })
+				runtime.Blocking(c, func(context.Context) (int, error) { return 0, nil }).OnDone(func(int, error) { bump() })
 			})
 		})
 		var wg sync.WaitGroup
@@ -60,7 +60,9 @@ func TestBlockingWorkIsOrderedOnlyOnRequest(t *testing.T) {
 	type runner func(*runtime.Context, func(context.Context) (int, error), func(int, error))
 	for want, run := range map[string]runner{
 		"3 3s; 1 4s; 2 6s": runtime.RunBlocking[int],
-		"1 1s; 2 2s; 3 3s": runtime.RunBlockingUnordered[int],
+		"1 1s; 2 2s; 3 3s": func(c *runtime.Context, work func(context.Context) (int, error), done func(int, error)) {
+			runtime.Blocking(c, work).OnDone(done)
+		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			rt, tr := newRuntime(t, runtime.Options{}), new(trace)
@@ -139,7 +141,7 @@ func lockstepTrace(t *testing.T, seed uint64, loops int) string {
 	chatter := func(c *runtime.Context) {
 		work.Subscribe(c, func(m bus.Message[int]) {
 			tr.add(c.Now(), c.Name(), c.Instance(), m.Origin().ID, m.Body)
-			runtime.RunBlockingUnordered(c, func(context.Context) (int, error) { return m.Body % 7, nil }, func(n int, _ error) {
+			runtime.Blocking(c, func(context.Context) (int, error) { return m.Body % 7, nil }).OnDone(func(n int, _ error) {
 				if n > 0 {
 					m.Reply(n)
 				}

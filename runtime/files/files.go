@@ -14,8 +14,7 @@ import (
 	"github.com/carctl/carctl/runtime"
 )
 
-// MaxRead is the size of the largest file that [Read] takes into memory.
-const MaxRead = 256 << 20
+const maxRead = 256 << 20
 
 const permissions = 0o666 // before the umask, as with os.Create
 
@@ -25,7 +24,7 @@ func inOrder[T any](c *runtime.Context, work func() (T, error)) runtime.Future[T
 	return f
 }
 
-// Read gives a file's content.
+// Read gives the content of a file of up to 256 MiB.
 func Read(c *runtime.Context, path string) runtime.Future[[]byte] {
 	return inOrder(c, func() ([]byte, error) {
 		file, err := os.Open(path)
@@ -37,13 +36,13 @@ func Read(c *runtime.Context, path string) runtime.Future[[]byte] {
 		if err != nil {
 			return nil, err
 		}
-		if info.Size() <= MaxRead {
+		if info.Size() <= maxRead {
 			data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-			if n, err := data.ReadFrom(io.LimitReader(file, MaxRead+1)); n <= MaxRead { // a device or a pipe has no size
+			if n, err := data.ReadFrom(io.LimitReader(file, maxRead+1)); n <= maxRead { // a device or a pipe has no size
 				return data.Bytes(), err
 			}
 		}
-		return nil, fmt.Errorf("files: %s is larger than %d MiB; read it in pieces with files.Open", path, MaxRead>>20)
+		return nil, fmt.Errorf("files: %s is larger than %d MiB; read it in pieces with files.Open", path, maxRead>>20)
 	})
 }
 

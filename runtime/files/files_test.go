@@ -98,7 +98,7 @@ func TestAnEmptyStreamMakesAnEmptyFile(t *testing.T) {
 
 func TestReadRefusesAHugeFile(t *testing.T) {
 	rt, path := runtimetest.New(t), filepath.Join(t.TempDir(), "sparse")
-	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, files.MaxRead+1)); err != nil {
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, 256<<20+1)); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := files.Read(rt.Context, path).Await(); err == nil || !strings.Contains(err.Error(), "files.Open") {

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/carctl/carctl/runtime"
+	"github.com/carctl/carctl/runtime/stream"
 )
 
 const pieceSize = 64 << 10
@@ -58,16 +59,15 @@ func (h *handle) closeLater(why error) {
 	inOrder(h.c, func() (struct{}, error) { return struct{}{}, h.close(why) })
 }
 
-// Reader is a file as a source of package stream.
-type Reader struct{ handle handle }
+type reader struct{ handle handle }
 
-// Open returns a reader of a file. If the file cannot be opened, the first read fails.
-func Open(c *runtime.Context, path string) *Reader {
-	return &Reader{handle{c: c, path: path, flags: os.O_RDONLY}}
+// Open returns a source of a file's pieces, of up to 64 KiB, which closes the file
+// after the last. If the file cannot be opened, the first read fails.
+func Open(c *runtime.Context, path string) stream.Source[[]byte] {
+	return &reader{handle{c: c, path: path, flags: os.O_RDONLY}}
 }
 
-// Read gives the next piece, of up to 64 KiB. After the last it closes the file, and fails with [io.EOF].
-func (r *Reader) Read() runtime.Future[[]byte] {
+func (r *reader) Read() runtime.Future[[]byte] {
 	return use(&r.handle, func(file *os.File) ([]byte, error) {
 		piece := make([]byte, pieceSize)
 		n, err := file.Read(piece)
@@ -75,30 +75,27 @@ func (r *Reader) Read() runtime.Future[[]byte] {
 	})
 }
 
-// Close gives up the rest of the file.
-func (r *Reader) Close() { r.handle.closeLater(io.EOF) }
+func (r *reader) Close() { r.handle.closeLater(io.EOF) }
 
-// Writer is a file as a sink of package stream.
-type Writer struct{ handle handle }
+type writer struct{ handle handle }
 
-// Create returns a writer that creates or replaces a file at its first Write or
-// End, so that a pipe whose source is missing leaves the file as it was.
-func Create(c *runtime.Context, path string) *Writer {
-	return &Writer{handle{c: c, path: path, flags: os.O_WRONLY | os.O_CREATE | os.O_TRUNC}}
+// Create returns a sink that creates or replaces a file at its first Write or
+// End, so that a pipe whose source is missing leaves the file as it was. What is
+// written must not be written to again. End completes when the file is closed.
+func Create(c *runtime.Context, path string) stream.Sink[[]byte] {
+	return &writer{handle{c: c, path: path, flags: os.O_WRONLY | os.O_CREATE | os.O_TRUNC}}
 }
 
-// Write adds data, which must not be written again.
-func (w *Writer) Write(data []byte) runtime.Future[struct{}] {
+func (w *writer) Write(data []byte) runtime.Future[struct{}] {
 	return use(&w.handle, func(file *os.File) (struct{}, error) {
 		_, err := file.Write(data)
 		return struct{}{}, err
 	})
 }
 
-// End closes the file, and completes when all has been written.
-func (w *Writer) End() runtime.Future[struct{}] {
+func (w *writer) End() runtime.Future[struct{}] {
 	return use(&w.handle, func(*os.File) (struct{}, error) { return struct{}{}, w.handle.close(os.ErrClosed) })
 }
 
 // Close closes the file, after the writes that have been begun.
-func (w *Writer) Close() { w.handle.closeLater(os.ErrClosed) }
+func (w *writer) Close() { w.handle.closeLater(os.ErrClosed) }

@@ -73,3 +73,31 @@ func ExampleServeTCP() {
 	}
 	// Output: ping
 }
+
+func ExampleWebSocketHandler() {
+	rt := runtime.New(runtime.Options{})
+	defer rt.Close()
+
+	_, err := rt.Deploy(runtime.Spec{}, runtime.Use(runtime.Func(func(c *runtime.Context) error {
+		greeter := network.WebSocketHandler(c, func(s *network.WebSocket, r *http.Request) {
+			s.Write(network.Message{Data: []byte("Welcome to " + r.URL.Path)})
+			s.Close()
+		})
+		server, err := network.ServeHTTP(c, "127.0.0.1:0", greeter, network.Options{})
+		if err != nil {
+			return err
+		}
+
+		started := c.Hold()
+		opened := network.NewClient(c, network.Options{}).WebSocket("ws://"+server.Addr().String()+"/pits", nil)
+		runtime.Then(opened, (*network.WebSocket).Read).OnDone(func(m network.Message, err error) {
+			fmt.Println(string(m.Data))
+			started(err)
+		})
+		return nil
+	})))
+	if err != nil {
+		panic(err)
+	}
+	// Output: Welcome to /pits
+}

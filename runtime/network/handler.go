@@ -41,7 +41,7 @@ type waiter struct {
 	timer  *time.Timer
 }
 
-var waiters = sync.Pool{New: func() any { return &waiter{make(chan Response, 1), time.NewTimer(DefaultTimeout)} }}
+var waiters = sync.Pool{New: func() any { return &waiter{make(chan Response, 1), time.NewTimer(defaultTimeout)} }}
 
 // Handler returns a handler that reads a request's body, and then calls handle
 // on the verticle's loop. A panic answers 500, and no answer within

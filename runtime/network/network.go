@@ -16,11 +16,10 @@ import (
 	"time"
 )
 
-// Defaults for [Options] that are not given.
 const (
-	DefaultMaxBody        = 8 << 20
-	DefaultMaxConnections = 20_000
-	DefaultTimeout        = 30 * time.Second
+	defaultMaxBody        = 8 << 20
+	defaultMaxConnections = 20_000
+	defaultTimeout        = 30 * time.Second
 )
 
 // Options configure a server or a [Client]. The zero value is ready to use.
@@ -28,22 +27,23 @@ type Options struct {
 	// TLS makes a server speak HTTPS or TLS. A client uses it for https and wss URLs, and for [Client.TCP].
 	TLS *tls.Config
 	// MaxBody bounds, in bytes, a body, a WebSocket message, and what waits to be written to one socket.
+	// The default is 8 MiB.
 	MaxBody int64
 	// MaxConnections bounds the open connections of a server's port, and a
-	// client's HTTP connections to one host. More wait for their turn.
+	// client's HTTP connections to one host. More wait for their turn. The default is 20,000.
 	MaxConnections int
 	// Timeout bounds each wait for a peer: to connect, to finish a request or a
 	// message, or to take what is written. It also bounds a [Handler]'s answer,
-	// and the whole of a client's request. A quiet socket has no limit.
+	// and the whole of a client's request. A quiet socket has no limit. The default is 30 s.
 	Timeout time.Duration
 	// CheckOrigin decides which pages may open a WebSocket. By default, only the server's own.
 	CheckOrigin func(*http.Request) bool
 }
 
 func (o Options) withDefaults() Options {
-	o.MaxBody = cmp.Or(o.MaxBody, DefaultMaxBody)
-	o.MaxConnections = cmp.Or(o.MaxConnections, DefaultMaxConnections)
-	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
+	o.MaxBody = cmp.Or(o.MaxBody, defaultMaxBody)
+	o.MaxConnections = cmp.Or(o.MaxConnections, defaultMaxConnections)
+	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
 	return o
 }
 

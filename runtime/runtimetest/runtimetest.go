@@ -15,9 +15,6 @@ import (
 	"github.com/carctl/carctl/runtime"
 )
 
-// Patience is how much lockstep time [Await] gives a future.
-const Patience = time.Hour
-
 // Runtime is a lockstep runtime that ends with its test, and logs to it.
 // Whatever is logged as an error, such as a panic or a failed future that
 // nothing handles, fails the test.
@@ -58,10 +55,10 @@ func (rt *Runtime) Start(name string, v runtime.Verticle) *runtime.Deployment {
 }
 
 // Await runs the clock until f has its value. It ends the test if f fails, or
-// takes longer than [Patience]. To see an error, use [runtime.Future.Await].
+// takes longer than an hour on that clock. To see an error, use [runtime.Future.Await].
 func Await[T any](rt *Runtime, f runtime.Future[T]) T {
 	rt.t.Helper()
-	value, err := runtime.Timeout(f, Patience).Await()
+	value, err := runtime.Timeout(f, time.Hour).Await()
 	if err != nil {
 		rt.t.Fatal(err)
 	}

@@ -99,7 +99,7 @@ func (m *manager) shutDown(r bus.Message[topic.Empty]) {
 		m.problem = ""
 		r.Reply(topic.Empty{})
 		m.c.After(farewell, func() {
-			runtime.RunBlockingUnordered(m.c, powerOff, func(_ struct{}, err error) {
+			runtime.Blocking(m.c, powerOff).OnDone(func(_ struct{}, err error) {
 				if err != nil {
 					m.finish(err)
 					return
