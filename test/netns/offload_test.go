@@ -156,11 +156,17 @@ func TestJoiningAndLeavingLeaksNothing(t *testing.T) {
 		round(i)
 	}
 	// The collector's next target follows the heap that is live, and not the garbage.
-	const goroutines, descriptors, heap = "go_goroutines", "process_open_fds", "go_memstats_next_gc_bytes"
+	const goroutines, descriptors, heap = "go_goroutines", "open files", "go_memstats_next_gc_bytes"
+	measure := func(name string) float64 {
+		if name == descriptors {
+			return float64(car.process.openFiles())
+		}
+		return car.metric(name)
+	}
 	slack := map[string]float64{goroutines: 0, descriptors: 0, heap: 8 << 20}
 	before := map[string]float64{}
 	for name := range slack {
-		before[name] = car.metric(name)
+		before[name] = measure(name)
 	}
 	for i := range rounds {
 		round(i)
@@ -169,7 +175,7 @@ func TestJoiningAndLeavingLeaksNothing(t *testing.T) {
 		var now float64
 		car.await(fmt.Sprintf("%s is back at %v", name, before[name]), func(sight) bool {
 			car.drive(100 * time.Millisecond)
-			now = car.metric(name)
+			now = measure(name)
 			return now <= before[name]+slack[name]
 		})
 		t.Logf("%s: %.0f, then %.0f", name, before[name], now)

@@ -119,3 +119,9 @@ func (p *process) forget() {
 	defer p.mu.Unlock()
 	p.output.Reset()
 }
+
+func (p *process) openFiles() int {
+	files, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p.cmd.Process.Pid))
+	must(p.t, err)
+	return len(files)
+}
