@@ -2,9 +2,6 @@ package record
 
 import (
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/carctl/carctl/bus"
@@ -19,8 +16,7 @@ const (
 	maxBulkyBytes, maxQueuedBytes = 8 << 20, 12 << 20
 	smallBytes                    = 256 // what a small message is taken to hold in memory
 
-	maxChosenTopics = 256
-	trimmed         = 5 * time.Second
+	trimmed = 5 * time.Second
 )
 
 var errNotRecording = errors.New("nothing is being recorded; start a recording first")
@@ -41,26 +37,8 @@ type take struct {
 	subjectChanged bool
 }
 
-func chosenTopics(request topic.RecordRequest) ([]string, error) {
-	topics := slices.Clone(request.Topics)
-	if len(topics) == 0 {
-		topics = slices.Clone(DefaultTopics)
-	}
-	slices.Sort(topics)
-	if topics = slices.Compact(topics); len(topics) > maxChosenTopics {
-		return nil, fmt.Errorf("a recording takes up to %d topics", maxChosenTopics)
-	}
-	for _, address := range topics {
-		reserved := strings.HasPrefix(address, "bus.private.") || slices.Contains([]string{SetupAddress, momentAddress, transformAddress}, address)
-		if address == "" || len(address) > MaxAddressBytes || reserved || strings.Contains(address, "*") {
-			return nil, fmt.Errorf("%.40q cannot be recorded; give each topic's whole address, such as sensor.scan", address)
-		}
-	}
-	return slices.DeleteFunc(topics, func(address string) bool { return request.NoCamera && address == topic.SensorFrame.Address() }), nil
-}
-
 func (r *Recorder) begin(m bus.Message[topic.RecordRequest]) {
-	topics, err := chosenTopics(m.Body)
+	topics, err := chosenTopics(r.c.Bus(), m.Body)
 	if r.take != nil {
 		err = errors.New("a recording is under way; stop it first")
 	}

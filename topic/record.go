@@ -25,7 +25,7 @@ var (
 // RecordRequest says what to record.
 type RecordRequest struct {
 	Name     string   `json:"name,omitempty"`      // the date and time, if left out; one that is taken gets a number
-	Topics   []string `json:"topics,omitempty"`    // addresses; the car's own, if left out
+	Topics   []string `json:"topics,omitempty"`    // addresses, or patterns with *; the car's own, if left out
 	NoCamera bool     `json:"no_camera,omitempty"` // leaves sensor.frame out
 }
 
