@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+
+	"github.com/carctl/carctl/internal/quickjson"
 )
 
 // foreign is a body on its way to a consumer of another type. It is encoded at
@@ -38,8 +40,7 @@ func convert[T any](f *foreign) (T, error) {
 	if raw, wantsJSON := any(encoded).(T); wantsJSON && reflect.TypeFor[T]().Kind() != reflect.Interface {
 		return raw, nil
 	}
-	var decoded T
-	err = json.Unmarshal(encoded, &decoded)
+	decoded, err := quickjson.Decode[T](encoded)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%s must be %s, not %s", cmp.Or(mistyped.Field, "the body"), jsonName(mistyped.Type), mistyped.Value)
 	}

@@ -2,21 +2,23 @@ package bridge
 
 import (
 	"bufio"
+	"io"
 	"net"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/carctl/carctl/internal/pace"
 )
 
-// batchingHijacker gives the WebSocket library a [batchingConn].
-type batchingHijacker struct {
+// pacingHijacker gives the WebSocket library a [sharedConn] that is read at a pace.
+type pacingHijacker struct {
 	http.ResponseWriter
-	conn *batchingConn
+	conn *sharedConn
 	pace *pace.Pace
 }
 
-func (h *batchingHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+func (h *pacingHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	conn, buffered, err := http.NewResponseController(h.ResponseWriter).Hijack()
 	if err != nil {
 		return nil, nil, err
@@ -24,7 +26,7 @@ func (h *batchingHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	if tcp, ok := conn.(*net.TCPConn); ok {
 		limitUnsent(tcp)
 	}
-	h.conn = &batchingConn{Conn: h.pace.Conn(conn)}
+	h.conn = &sharedConn{Conn: h.pace.Conn(conn)}
 	return h.conn, buffered, nil
 }
 
@@ -32,40 +34,33 @@ func (h *batchingHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 // holds can no longer be replaced by something newer.
 const unsentBytes = 4 << 10
 
-// batchingConn turns the writes of many small messages into one system call.
-type batchingConn struct {
+// sharedConn keeps the library's pongs and closing message out of the middle of a batch.
+type sharedConn struct {
 	net.Conn
-	mu      sync.Mutex
-	pending *bufio.Writer // nil outside a batch
+	mu sync.Mutex
+}
+
+func (c *sharedConn) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.Conn.Write(p)
+}
+
+func (c *sharedConn) batch(patience time.Duration, writes func(*bufio.Writer)) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_ = c.SetWriteDeadline(time.Now().Add(patience)) // if it is closed, the write says so
+	return writeBatch(c.Conn, writes)
 }
 
 var batchBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, batchBytes) }}
 
-func (c *batchingConn) Write(p []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.pending != nil {
-		return c.pending.Write(p)
-	}
-	return c.Conn.Write(p)
-}
-
-func (c *batchingConn) batch(writes func() error) error {
+// writeBatch turns the writes of many small messages into one system call.
+func writeBatch(to io.Writer, writes func(*bufio.Writer)) error {
 	buffer := batchBuffers.Get().(*bufio.Writer)
 	defer batchBuffers.Put(buffer)
-	buffer.Reset(c.Conn)
+	buffer.Reset(to)
 	defer buffer.Reset(nil)
-	c.mu.Lock()
-	c.pending = buffer
-	c.mu.Unlock()
-
-	err := writes()
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.pending = nil
-	if err != nil {
-		return err
-	}
+	writes(buffer)
 	return buffer.Flush()
 }

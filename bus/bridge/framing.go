@@ -1,8 +1,14 @@
 package bridge
 
 import (
+	"bufio"
 	"bytes"
-	"encoding/json"
+	"encoding/binary"
+	"math"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/carctl/carctl/internal/quickjson"
 )
 
 // framing is how envelopes are carried in WebSocket messages.
@@ -10,8 +16,32 @@ type framing interface {
 	// greeting and heartbeat are nil where the framing has none.
 	greeting() []byte
 	heartbeat() []byte
-	unpack(message []byte) ([][]byte, error)
-	pack(batch []*parcel, write func([]byte) error) error
+	// unpack appends a message's envelopes, which may be part of it.
+	unpack(to [][]byte, message []byte) ([][]byte, error)
+	pack(to *bufio.Writer, batch []parcel)
+}
+
+// writeMessage frames the parts as one WebSocket message (RFC 6455, section 5.2).
+// The library's own writer takes locks and sets a deadline for each, which costs more than the rest of a delivery.
+func writeMessage(to *bufio.Writer, opcode byte, parts ...[]byte) {
+	const final, twoByteLength, eightByteLength = 0x80, 126, 127
+	length := 0
+	for _, part := range parts {
+		length += len(part)
+	}
+	header := append(to.AvailableBuffer(), final|opcode)
+	switch {
+	case length < twoByteLength:
+		header = append(header, byte(length))
+	case length <= math.MaxUint16:
+		header = binary.BigEndian.AppendUint16(append(header, twoByteLength), uint16(length))
+	default:
+		header = binary.BigEndian.AppendUint64(append(header, eightByteLength), uint64(length))
+	}
+	_, _ = to.Write(header) // Flush has the error
+	for _, part := range parts {
+		_, _ = to.Write(part)
+	}
 }
 
 // bare is one envelope in each message.
@@ -20,17 +50,13 @@ type bare struct{}
 func (bare) greeting() []byte  { return nil }
 func (bare) heartbeat() []byte { return nil }
 
-func (bare) unpack(message []byte) ([][]byte, error) { return [][]byte{message}, nil }
+func (bare) unpack(to [][]byte, message []byte) ([][]byte, error) { return append(to, message), nil }
 
-func (bare) pack(batch []*parcel, write func([]byte) error) error {
-	var text []byte
-	for _, p := range batch {
-		text = p.appendTo(text[:0])
-		if err := write(text); err != nil {
-			return err
-		}
+func (bare) pack(to *bufio.Writer, batch []parcel) {
+	for i := range batch {
+		p := &batch[i]
+		writeMessage(to, websocket.TextMessage, p.prefix, p.message.Body, p.suffix)
 	}
-	return nil
 }
 
 // sockJS carries envelopes as an array of strings, so they are JSON twice over.
@@ -39,31 +65,30 @@ type sockJS struct{}
 func (sockJS) greeting() []byte  { return []byte("o") }
 func (sockJS) heartbeat() []byte { return []byte("h") }
 
-func (sockJS) unpack(message []byte) ([][]byte, error) {
+func (sockJS) unpack(to [][]byte, message []byte) ([][]byte, error) {
 	if len(message) == 0 {
-		return nil, nil
+		return to, nil
 	}
-	texts := make([]string, 1)
-	var into any = &texts
 	if bytes.HasPrefix(message, []byte(`"`)) {
-		into = &texts[0]
+		text, err := quickjson.Decode[string](message)
+		return append(to, []byte(text)), err
 	}
-	if err := json.Unmarshal(message, into); err != nil {
-		return nil, err
+	texts, err := quickjson.Decode[[]string](message)
+	if err != nil {
+		return to, err
 	}
-	envelopes := make([][]byte, len(texts))
-	for i, text := range texts {
-		envelopes[i] = []byte(text)
+	for _, text := range texts {
+		to = append(to, []byte(text))
 	}
-	return envelopes, nil
+	return to, nil
 }
 
-func (sockJS) pack(batch []*parcel, write func([]byte) error) error {
+func (sockJS) pack(to *bufio.Writer, batch []parcel) {
 	var text []byte
 	texts := make([]string, len(batch))
-	for i, p := range batch {
-		text = p.appendTo(text[:0])
+	for i := range batch {
+		text = batch[i].appendTo(text[:0])
 		texts[i] = string(text)
 	}
-	return write(append([]byte("a"), mustMarshal(texts)...))
+	writeMessage(to, websocket.TextMessage, []byte("a"), mustMarshal(texts))
 }

@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"container/list"
 	"sync"
 
 	"github.com/carctl/carctl/bus"
@@ -28,9 +27,18 @@ func (p *parcel) appendTo(text []byte) []byte {
 
 // lane is one registration's share of the outbox.
 type lane struct {
-	policy  bus.Policy
-	drop    func(message)
-	waiting []*list.Element // oldest first
+	policy bus.Policy
+	drop   func(message)
+	// Its parcels are chained through their slots.
+	waiting        int
+	oldest, newest int32
+}
+
+// slot holds a parcel in two chains: the outbox's, and its lane's. Slots are
+// used again, so a steady flow allocates nothing.
+type slot struct {
+	parcel
+	previous, next, nextInLane int32
 }
 
 // outbox is what waits for one client. Adding never blocks. When the client falls
@@ -41,39 +49,42 @@ type outbox struct {
 	ready  chan struct{}
 	giveUp func() // for a client so far behind that dropping does not help
 
-	mu      sync.Mutex
-	parcels list.List
-	bytes   int
+	mu sync.Mutex
+	// slots[0] holds no parcel, and closes the ring of those that do.
+	slots []slot
+	free  int32 // the first of a chain of unused slots, or 0
+	bytes int
 }
 
 func newOutbox(limit int, giveUp func()) *outbox {
-	return &outbox{limit: limit, ready: make(chan struct{}, 1), giveUp: giveUp}
+	return &outbox{limit: limit, ready: make(chan struct{}, 1), giveUp: giveUp, slots: make([]slot, 1)}
 }
 
 func (o *outbox) add(p *parcel) {
-	var dropped []*parcel
+	var dropped []message
 	o.mu.Lock()
+	wasEmpty := o.bytes == 0
 	if l := p.lane; l != nil {
-		for len(l.waiting) > 0 && (o.bytes+p.size() > o.limit || l.policy.KeepLatest && len(l.waiting) >= l.policy.Size) {
-			dropped = append(dropped, o.remove(l.waiting[0]))
+		for l.waiting > 0 && (o.bytes+p.size() > o.limit || l.policy.KeepLatest && l.waiting >= l.policy.Size) {
+			dropped = append(dropped, o.slots[l.oldest].message)
+			o.remove(l.oldest)
 		}
 	}
 	hopeless := o.bytes > 2*o.limit
 	if !hopeless {
-		o.bytes += p.size()
-		if element := o.parcels.PushBack(p); p.lane != nil {
-			p.lane.waiting = append(p.lane.waiting, element)
-		}
+		o.insert(p)
 	}
 	o.mu.Unlock()
 
 	for _, old := range dropped {
-		old.lane.drop(old.message)
+		p.lane.drop(old)
 	}
 	if hopeless {
 		o.giveUp()
 	}
-	o.signal()
+	if wasEmpty {
+		o.signal()
+	}
 }
 
 func (o *outbox) signal() {
@@ -83,29 +94,56 @@ func (o *outbox) signal() {
 	}
 }
 
-// remove takes out a parcel that is the oldest of its lane.
-func (o *outbox) remove(element *list.Element) *parcel {
-	p := o.parcels.Remove(element).(*parcel)
-	o.bytes -= p.size()
-	if l := p.lane; l != nil {
-		l.waiting[0] = nil
-		l.waiting = l.waiting[1:]
+func (o *outbox) insert(p *parcel) {
+	i := o.free
+	if i == 0 {
+		i, o.slots = int32(len(o.slots)), append(o.slots, slot{})
 	}
-	return p
+	s, last := &o.slots[i], o.slots[0].previous
+	o.free = s.next
+	s.parcel, s.previous, s.next = *p, last, 0
+	o.slots[last].next, o.slots[0].previous = i, i
+	o.bytes += p.size()
+	if l := p.lane; l != nil {
+		if l.waiting++; l.waiting == 1 {
+			l.oldest = i
+		} else {
+			o.slots[l.newest].nextInLane = i
+		}
+		l.newest = i
+	}
 }
+
+// remove takes out a parcel that is the oldest of its lane.
+func (o *outbox) remove(i int32) {
+	s := &o.slots[i]
+	o.bytes -= s.size()
+	if l := s.lane; l != nil {
+		l.oldest, l.waiting = s.nextInLane, l.waiting-1
+	}
+	o.slots[s.previous].next, o.slots[s.next].previous = s.next, s.previous
+	*s, o.free = slot{next: o.free}, i
+}
+
+// keptSlots is how many an outbox keeps once it is empty, so that one backlog does not cost memory for ever.
+const keptSlots = 1024
 
 // batchBytes is about how much is written at once. The rest can still be replaced by newer messages.
 const batchBytes = 64 << 10
 
 // take appends the oldest parcels to batch.
-func (o *outbox) take(batch []*parcel) []*parcel {
+func (o *outbox) take(batch []parcel) []parcel {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for end := o.bytes - batchBytes; o.parcels.Len() > 0 && o.bytes > end; {
-		batch = append(batch, o.remove(o.parcels.Front()))
+	for end := max(o.bytes-batchBytes, 0); o.bytes > end; {
+		oldest := o.slots[0].next
+		batch = append(batch, o.slots[oldest].parcel)
+		o.remove(oldest)
 	}
-	if o.parcels.Len() > 0 {
+	if o.bytes > 0 {
 		o.signal()
+	} else if len(o.slots) > keptSlots {
+		o.slots, o.free = make([]slot, 1), 0
 	}
 	return batch
 }

@@ -1,6 +1,8 @@
 package bridge
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -33,13 +35,16 @@ func newSocket(br *Bridge, f framing) *socket {
 	return s
 }
 
-var writeBuffers sync.Pool
+var (
+	writeBuffers sync.Pool // spares each socket a buffer for the library's writer, which is not used
+	readBuffers  = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+)
 
 func (s *socket) serve(w http.ResponseWriter, r *http.Request) {
 	defer s.hangUp()
 	options := &s.bridge.options
 	upgrader := websocket.Upgrader{CheckOrigin: options.CheckOrigin, WriteBufferPool: &writeBuffers, HandshakeTimeout: options.IdleTimeout}
-	hijack := &batchingHijacker{ResponseWriter: w, pace: pace.New(s.alive, options.MaxRate*pace.ReadBytes)}
+	hijack := &pacingHijacker{ResponseWriter: w, pace: pace.New(s.alive, options.MaxRate*pace.ReadBytes)}
 	var err error
 	if s.ws, err = upgrader.Upgrade(hijack, r, nil); err != nil {
 		return // Upgrade has answered
@@ -63,7 +68,8 @@ func (s *socket) readAll(conversation *session) error {
 	answerPing := s.ws.PingHandler()
 	s.ws.SetPingHandler(func(text string) error { return errors.Join(s.pace.Wait(1), answerPing(text)) })
 	s.ws.SetReadLimit(skipFactor * int64(options.MaxMessageBytes))
-	for {
+	var envelopes [][]byte
+	for limited := new(io.LimitedReader); ; {
 		if err := heard(""); err != nil {
 			return err
 		}
@@ -71,14 +77,18 @@ func (s *socket) readAll(conversation *session) error {
 		if err != nil {
 			return err
 		}
-		text, err := io.ReadAll(io.LimitReader(reader, int64(options.MaxMessageBytes)+1))
-		if err != nil {
+		buffer := readBuffers.Get().(*bytes.Buffer)
+		buffer.Reset()
+		limited.R, limited.N = reader, int64(options.MaxMessageBytes)+1
+		if _, err := buffer.ReadFrom(limited); err != nil {
 			return err
 		}
-		var envelopes [][]byte
+		text := buffer.Bytes()
+		envelopes = envelopes[:0]
 		if len(text) > options.MaxMessageBytes {
 			conversation.refuse(errTooLarge(options.MaxMessageBytes), inbound{})
-		} else if envelopes, err = s.framing.unpack(text); err != nil {
+		} else if envelopes, err = s.framing.unpack(envelopes, text); err != nil {
+			envelopes = nil
 			conversation.refuse(&refusal{"invalid_json", err.Error()}, inbound{})
 		}
 		for _, envelope := range envelopes {
@@ -87,6 +97,8 @@ func (s *socket) readAll(conversation *session) error {
 			}
 			conversation.receive(envelope)
 		}
+		clear(envelopes)
+		readBuffers.Put(buffer)
 		if len(envelopes) == 0 {
 			if err := s.pace.Wait(1); err != nil {
 				return err
@@ -95,31 +107,30 @@ func (s *socket) readAll(conversation *session) error {
 	}
 }
 
-func (s *socket) writeAll(out *outbox, conn *batchingConn) error {
+func (s *socket) writeAll(out *outbox, conn *sharedConn) error {
 	patience := s.bridge.options.IdleTimeout
-	write := func(text []byte) error {
-		if text == nil {
-			return nil
+	say := func(to *bufio.Writer, text []byte) {
+		if text != nil {
+			writeMessage(to, websocket.TextMessage, text)
 		}
-		_ = s.ws.SetWriteDeadline(time.Now().Add(patience)) // only stores it
-		return s.ws.WriteMessage(websocket.TextMessage, text)
 	}
 	pings := time.NewTicker(patience / 3)
 	defer pings.Stop()
-	var batch []*parcel
-	err := write(s.framing.greeting())
+	var batch []parcel
+	err := conn.batch(patience, func(to *bufio.Writer) { say(to, s.framing.greeting()) })
 	for err == nil {
 		select {
 		case <-s.alive.Done():
 			return nil
 		case <-pings.C:
-			// Browsers answer these even in a background tab, where their own timers are throttled.
-			if err = s.ws.WriteControl(websocket.PingMessage, nil, time.Now().Add(patience)); err == nil {
-				err = write(s.framing.heartbeat())
-			}
+			err = conn.batch(patience, func(to *bufio.Writer) {
+				// Browsers answer these even in a background tab, where their own timers are throttled.
+				writeMessage(to, websocket.PingMessage)
+				say(to, s.framing.heartbeat())
+			})
 		case <-out.ready:
 			if batch = out.take(batch[:0]); len(batch) > 0 {
-				err = conn.batch(func() error { return s.framing.pack(batch, write) })
+				err = conn.batch(patience, func(to *bufio.Writer) { s.framing.pack(to, batch) })
 				clear(batch)
 			}
 		}

@@ -104,7 +104,7 @@ func (s *Stream) receive(conversation *session, text []byte) {
 }
 
 func (s *Stream) writeAll() {
-	var batch []*parcel
+	var batch []parcel
 	for {
 		select {
 		case <-s.alive.Done():
@@ -125,19 +125,17 @@ func (s *Stream) writeAll() {
 	}
 }
 
-func (s *Stream) write(batch ...*parcel) error {
+func (s *Stream) write(batch ...parcel) error {
 	if conn, ok := s.conn.(net.Conn); ok {
 		_ = conn.SetWriteDeadline(time.Now().Add(s.bridge.options.IdleTimeout)) // if it is closed, the write says so
 	}
-	buffer := batchBuffers.Get().(*bufio.Writer)
-	defer batchBuffers.Put(buffer)
-	buffer.Reset(s.conn)
-	defer buffer.Reset(nil)
-	for _, p := range batch {
-		length := binary.BigEndian.AppendUint32(buffer.AvailableBuffer(), uint32(p.size()-parcelOverhead))
-		for _, part := range [...][]byte{length, p.prefix, p.message.Body, p.suffix} {
-			_, _ = buffer.Write(part) // Flush has the error
+	return writeBatch(s.conn, func(buffer *bufio.Writer) {
+		for i := range batch {
+			p := &batch[i]
+			length := binary.BigEndian.AppendUint32(buffer.AvailableBuffer(), uint32(p.size()-parcelOverhead))
+			for _, part := range [...][]byte{length, p.prefix, p.message.Body, p.suffix} {
+				_, _ = buffer.Write(part) // Flush has the error
+			}
 		}
-	}
-	return buffer.Flush()
+	})
 }

@@ -117,7 +117,7 @@ func (s *Stream) admit(conn net.Conn, conversation *session, secret string) erro
 		switch {
 		case err != nil:
 		case in.Type == "ping" && (secret == "" || pings < maxLoginPings):
-			if err := s.write(&parcel{prefix: pong}); err != nil {
+			if err := s.write(parcel{prefix: pong}); err != nil {
 				return err
 			}
 			continue

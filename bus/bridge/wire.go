@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/carctl/carctl/bus"
+	"github.com/carctl/carctl/internal/quickjson"
 )
 
 // inbound is an envelope from a client.
@@ -28,7 +29,7 @@ func decode(text []byte) (in inbound, err error) {
 	case nestsDeeperThan(MaxNesting, text):
 		return in, &refusal{"invalid_json", fmt.Sprintf("the JSON nests more than %d deep", MaxNesting)}
 	}
-	if err := json.Unmarshal(text, &in); err != nil {
+	if in, err = quickjson.Decode[inbound](text); err != nil {
 		return in, &refusal{"invalid_json", err.Error()}
 	}
 	if in.Body == nil {
@@ -38,7 +39,7 @@ func decode(text []byte) (in inbound, err error) {
 }
 
 func nestsDeeperThan(limit int, text []byte) bool {
-	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) <= limit {
+	if len(text) <= limit || bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) <= limit {
 		return false
 	}
 	depth, quoted := 0, false

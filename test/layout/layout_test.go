@@ -29,7 +29,7 @@ var rows = [][]string{
 	{"bus/bridge", "bus/cluster"},
 	{"runtime", "discovery"},
 	{"bus"},
-	{"internal/loop", "internal/pace", "internal/checkpoint", "internal/shareddata", "internal/tomlfile"},
+	{"internal/loop", "internal/quickjson", "internal/pace", "internal/checkpoint", "internal/shareddata", "internal/tomlfile"},
 }
 
 func folderOf(t *testing.T, pkg string) (folder string, row int) {
