@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -38,7 +39,7 @@ func (r *Running) deploy(ctx context.Context) error {
 		return err
 	}
 	for _, file := range r.flags.Files {
-		if script.Is(file) && ctx.Err() == nil {
+		if r.isScript(file) && ctx.Err() == nil {
 			if err := r.deployScript(file); err != nil {
 				return err
 			}
@@ -49,6 +50,11 @@ func (r *Running) deploy(ctx context.Context) error {
 
 func (r *Running) isGo(name string) bool {
 	return slices.ContainsFunc(r.app.Verticles, func(v Verticle) bool { return strings.EqualFold(v.Spec.Name, name) })
+}
+
+// isScript lets a Go verticle go before a program of the same name, which may be this one.
+func (r *Running) isScript(file string) bool {
+	return script.Is(file) || script.IsProgram(file) && !r.isGo(file)
 }
 
 func (r *Running) goNames() (names []string) {
@@ -70,7 +76,7 @@ func (r *Running) planned() []string {
 	if len(r.flags.Files) == 0 {
 		return r.goNames()
 	}
-	return slices.DeleteFunc(slices.Clone(r.flags.Files), script.Is)
+	return slices.DeleteFunc(slices.Clone(r.flags.Files), r.isScript)
 }
 
 func (r *Running) readPlan() (p module.Plan, _ error) {
@@ -150,6 +156,16 @@ func (r *Running) scriptOptions(onError func(error)) script.Options {
 	return script.Options{Python: r.flags.Python, Stdout: r.app.Stdout, OnError: onError}
 }
 
+var exportsDrive = regexp.MustCompile(`(?m)^exports\.drive\s*=`)
+
+func isJavaScriptPilot(path string) bool {
+	if !script.Is(path) {
+		return false
+	}
+	text, _ := os.ReadFile(path) // its keeper reports a failure
+	return exportsDrive.Match(text)
+}
+
 func (r *Running) deployScript(path string) error {
 	f, name := r.flags, filepath.Base(path)
 	keeper := &script.Keeper{Open: func(onError func(error)) (runtime.Spec, runtime.Factory, error) {
@@ -173,6 +189,9 @@ func (r *Running) deployScript(path string) error {
 		return cmp.Or(errors.Unwrap(err), err) // which names the script itself
 	}
 	r.onClose(d.Undeploy)
+	if isJavaScriptPilot(path) { // a Python one says so itself
+		r.log.Info("this is a pilot; to let it drive, use `carctl race --pilot`, `sim --pilot` or `join`", "script", name)
+	}
 	go func() {
 		if <-d.Done(); d.Err() != nil {
 			r.fail(errors.Unwrap(d.Err()))

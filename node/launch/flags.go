@@ -14,7 +14,7 @@ import (
 // Flags are the command line of `carctl run`, and of any program that calls
 // [Main]. The zero value opens no port and sends nothing to the network.
 type Flags struct {
-	Files     []string `arg:"" optional:"" name:"file" help:"A .js or .py script, a module's folder or zip, a deployment file, or the name of a Go verticle."`
+	Files     []string `arg:"" optional:"" name:"file" help:"A .js or .py script, an executable, a module's folder or zip, a deployment file, or the name of a Go verticle."`
 	Conf      string   `placeholder:"FILE" help:"A JSON or TOML file of config for the verticles."`
 	Instances int      `placeholder:"N" help:"Run this many of each verticle."`
 	Worker    bool     `help:"Run the verticles as workers, which may block."`
@@ -66,7 +66,9 @@ func (f Flags) Validate() error {
 	return nil
 }
 
-func isOnDiskAndNoScript(file string) bool { return !script.Is(file) && exists(file) }
+func isOnDiskAndNoScript(file string) bool {
+	return !script.Is(file) && !script.IsProgram(file) && exists(file)
+}
 
 // Idle reports whether the flags give a node nothing to run and no way to be reached.
 func (f Flags) Idle() bool { return len(f.Files) == 0 && f.TCP == "" && !f.networked() }

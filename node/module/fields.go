@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/carctl/carctl/node/conf"
+	"github.com/carctl/carctl/node/script"
 )
 
 // table reads the keys of a manifest or a deployment file, in any letter case.
@@ -96,21 +97,48 @@ func (t table) list(key string, known ...string) (tables []table) {
 // Verticle is one entry in a list of verticles.
 type Verticle struct {
 	// Main is a script in the module, or the name of one of the program's Go verticles.
-	Main      string
+	Main string
+	// Command, if set, is a program to run in the module's folder, as in package child. Main is then its name.
+	Command   []string
 	Instances int
 	Worker    bool
 	Config    conf.Values
 }
 
 func (t table) verticles() (all []Verticle) {
-	for _, v := range t.list("verticles", "main", "instances", "worker", "config") {
+	for _, v := range t.list("verticles", "main", "command", "instances", "worker", "config") {
+		command := v.command()
+		if command != nil {
+			v.values["main"] = strings.Join(command, " ")
+		}
 		all = append(all, Verticle{
-			Main: slashed(v.text("main", "main.js")), Instances: v.count("instances", MaxInstances),
+			Main: slashed(v.text("main", "main.js")), Command: command, Instances: v.count("instances", MaxInstances),
 			Worker: field[bool](v, "worker", "true or false, without quotes"), Config: v.config(),
 		})
 	}
 	return all
 }
+
+func (t table) command() (words []string) {
+	const wanted = `a list of the program and its arguments, such as ["ruby", "main.rb"]`
+	if t.values["command"] == nil {
+		return nil
+	}
+	for _, item := range field[[]any](t, "command", wanted) {
+		word, isText := item.(string)
+		if words = append(words, word); !isText {
+			t.fail("command", "must be %s", wanted)
+		}
+	}
+	if len(words) == 0 || words[0] == "" {
+		t.fail("command", "must be %s", wanted)
+	} else if t.values["main"] != nil {
+		t.fail("command", "takes the place of main; remove one")
+	}
+	return words
+}
+
+func (v Verticle) isScript() bool { return v.Command == nil && script.Is(v.Main) }
 
 // slashed takes a path as Windows writes it.
 func slashed(path string) string { return strings.ReplaceAll(path, `\`, "/") }

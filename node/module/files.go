@@ -187,7 +187,7 @@ func (c *collection) dropTopFolder() {
 	c.files = inner
 }
 
-// unpack writes the module's files into an empty folder, and nowhere else.
+// unpack writes the module's files into an empty folder, and nowhere else. Any of them may be a program.
 func (m Module) unpack(folder string) error {
 	root, err := os.OpenRoot(folder)
 	if err != nil {
@@ -195,7 +195,7 @@ func (m Module) unpack(folder string) error {
 	}
 	defer root.Close()
 	for name, data := range m.Files {
-		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, data, 0o600)); err != nil {
+		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, data, 0o700)); err != nil {
 			return err
 		}
 	}

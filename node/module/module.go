@@ -18,7 +18,6 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/carctl/carctl/node/conf"
-	"github.com/carctl/carctl/node/script"
 )
 
 // Limits, past which a module or a plan is refused.
@@ -78,7 +77,7 @@ func fromFiles(origin string, files map[string][]byte) (Module, error) {
 		t.fail("verticles", `is missing; list them, such as ["main.js"]`)
 	}
 	for _, v := range m.Verticles {
-		if _, found := files[path.Clean(v.Main)]; script.Is(v.Main) && !found {
+		if _, found := files[path.Clean(v.Main)]; v.isScript() && !found {
 			t.fail("verticles", "lists %q, which is not in the module; check its path and letter case", v.Main)
 		}
 	}

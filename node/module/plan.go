@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/carctl/carctl/node/conf"
-	"github.com/carctl/carctl/node/script"
 )
 
 // Plan is all the modules that a node is to run. A Go verticle that is listed by
@@ -74,7 +73,7 @@ func (p *Plan) addDeployment(path string) error {
 		t.fail("modules", `is missing; list them, such as ["greeter"], or write [] to run none`)
 	}
 	for _, v := range t.verticles() {
-		if script.Is(v.Main) {
+		if v.isScript() || v.Command != nil {
 			t.fail("verticles", "lists the script %q, and is only for Go verticles; put the script in a module", v.Main)
 		}
 		p.Modules = append(p.Modules, alone(v, path))

@@ -74,18 +74,26 @@ func asValues(defaults any) (values conf.Values) {
 
 func (h *Host) find(u *unit, v Verticle) (found Named, err error) {
 	main, options := v.Main, h.Scripts
-	if options.Worker = v.Worker; script.Is(main) {
+	switch options.Worker = v.Worker; {
+	case len(v.Command) > 0:
+		found.Spec, found.New, err = script.OpenCommand(v.Command, u.folder, options)
+	case script.Is(main):
 		found.Spec, found.New, err = script.Open(filepath.Join(u.folder, main), options)
-		found.Spec.Name = u.module.Name + "/" + main
-		return found, err
+	default:
+		return h.named(main)
 	}
+	found.Spec.Name = u.module.Name + "/" + main
+	return found, err
+}
+
+func (h *Host) named(main string) (Named, error) {
 	var names []string
 	for _, named := range h.Named {
 		if names = append(names, named.Spec.Name); strings.EqualFold(named.Spec.Name, main) {
 			return named, nil
 		}
 	}
-	return found, fmt.Errorf("%q is neither a .js or .py file nor a Go verticle of this program, which has %s", main, cmp.Or(strings.Join(names, ", "), "none"))
+	return Named{}, fmt.Errorf("%q is neither a .js or .py file nor a Go verticle of this program, which has %s; for another language, give its command", main, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
 // blame names the module's own files in place of their copies.

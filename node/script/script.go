@@ -1,4 +1,4 @@
-// Package script runs JavaScript and Python files as verticles, and reloads them when they are saved.
+// Package script runs JavaScript files, Python files and other programs as verticles, and reloads them when they are saved.
 package script
 
 import (
@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,26 +34,37 @@ func Is(path string) bool {
 	return isPython(path) || extension(path) == ".js" || extension(path) == ".cjs"
 }
 
+// IsProgram reports whether a file is an executable that is no script, which runs as in package child.
+func IsProgram(path string) bool {
+	info, err := os.Stat(path)
+	// On a FAT drive, every file is executable.
+	if err != nil || !info.Mode().IsRegular() || Is(path) || slices.Contains([]string{".zip", ".toml", ".json"}, extension(path)) {
+		return false
+	}
+	return info.Mode()&0o111 != 0 || extension(path) == ".exe"
+}
+
 func isPython(path string) bool { return extension(path) == ".py" }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
-// Open returns how to deploy a script. It is named after its file, can delay no
+// Open returns how to deploy a script or a program. It is named after its file, can delay no
 // other verticle, and is restarted if it crashes after it has started.
 func Open(path string, o Options) (runtime.Spec, runtime.Factory, error) {
-	if !Is(path) {
-		return runtime.Spec{}, nil, fmt.Errorf("%s is no script; its name must end in .js or .py", path)
-	}
 	if info, err := os.Stat(path); err != nil {
 		return runtime.Spec{}, nil, err
 	} else if !info.Mode().IsRegular() {
 		return runtime.Spec{}, nil, fmt.Errorf("%s is not a file", path)
 	}
 	name := filepath.Base(path)
-	if isPython(path) {
-		process := child.Python(path, o.Python)
-		process.OnError = o.OnError
-		return process.Spec(name), child.New(process), nil
+	switch {
+	case isPython(path):
+		return o.supervise(name, child.Python(path, o.Python))
+	case IsProgram(path):
+		absolute, _ := filepath.Abs(path) // else a bare name would be looked for in PATH
+		return o.supervise(name, child.Options{Command: []string{absolute}})
+	case !Is(path):
+		return runtime.Spec{}, nil, fmt.Errorf("%s is no script; its name must end in .js or .py, or it must be executable", path)
 	}
 	spec := runtime.Spec{Name: name, OwnLoop: true, Worker: o.Worker, Restart: runtime.Restart{Attempts: runtime.Forever}}
 	options := js.Options{Path: path, Stdout: o.Stdout, OnError: o.OnError}
@@ -60,4 +72,14 @@ func Open(path string, o Options) (runtime.Spec, runtime.Factory, error) {
 		options.Limit, spec.StartTimeout = workerLimit, workerLimit+time.Second
 	}
 	return spec, js.New(options), nil
+}
+
+// OpenCommand is [Open] for a command that runs in a folder.
+func OpenCommand(command []string, folder string, o Options) (runtime.Spec, runtime.Factory, error) {
+	return o.supervise(filepath.Base(command[0]), child.Options{Command: command, Dir: folder})
+}
+
+func (o Options) supervise(name string, process child.Options) (runtime.Spec, runtime.Factory, error) {
+	process.OnError = o.OnError
+	return process.Spec(name), child.New(process), nil
 }

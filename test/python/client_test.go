@@ -78,7 +78,7 @@ func TestAScriptUsesTheBus(t *testing.T) {
 	}
 	news.await(t, "stopped")
 	contains(t, &n.log, `msg="printed é" verticle=py`, "written by a C library")
-	contains(t, &n.errors, "service.py:14: ZeroDivisionError", "1 / message.body")
+	contains(t, &n.errors, "service.py:15: ZeroDivisionError", "1 / message.body", "\nValueError: Out of range")
 }
 
 func TestACrashGivesItsTracebackAndARestart(t *testing.T) {

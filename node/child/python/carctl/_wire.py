@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import dataclasses
 import json
+import os
 import threading
 import traceback
 from typing import Any, BinaryIO
@@ -20,6 +21,10 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):  # arrays, and NumPy's numbers
         return value.tolist()
     raise TypeError(f"a {type(value).__name__} cannot be sent as JSON")
+
+
+def _is_library(file: str) -> bool:
+    return "-packages" in file or file.startswith(os.path.dirname(os.__file__))
 
 
 _encode = json.JSONEncoder(allow_nan=False, separators=(",", ":"), default=_plain).encode
@@ -57,7 +62,7 @@ class Wire:
         if isinstance(error, SyntaxError) and error.filename:
             summary = f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
         else:
-            own = [frame for frame in trace.stack if "-packages" not in frame.filename] or trace.stack
+            own = [frame for frame in trace.stack if not _is_library(frame.filename)]
             where = f"{own[-1].filename}:{own[-1].lineno}: " if own else ""
             summary = f"{where}{type(error).__name__}: {error}".strip(": \n").splitlines()[0][:300]
         details = "".join(trace.format()).rstrip()[-20_000:]
