@@ -10,6 +10,7 @@ import (
 	goruntime "runtime"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/gorilla/websocket"
 
@@ -37,7 +38,7 @@ func TestHoldsManyWebSockets(t *testing.T) {
 		return
 	}
 	addresses := make(chan string, 2)
-	deploy(t, newRuntime(t), runtime.Spec{Instances: 2}, func(c *runtime.Context) error {
+	server := deploy(t, newRuntime(t), runtime.Spec{Instances: 2}, func(c *runtime.Context) error {
 		addresses <- serveHTTP(t, c, echo(c), network.Options{})
 		return nil
 	})
@@ -52,6 +53,9 @@ func TestHoldsManyWebSockets(t *testing.T) {
 	report := bufio.NewReader(out)
 	first, _ := report.ReadString('\n')
 	used := memoryInUse() - before
+	if err := server.Undeploy(); err != nil {
+		t.Error(err)
+	}
 	in.Close()
 	others, _ := io.ReadAll(report)
 	if err := clients.Wait(); err != nil || first != "all are open\n" {
@@ -60,7 +64,7 @@ func TestHoldsManyWebSockets(t *testing.T) {
 	t.Logf("%d sockets: %d MiB of heap and stacks, %d bytes each", count, used>>20, used/int64(count))
 }
 
-// holdWebSockets opens sockets, has each echo its number, and holds them until its input ends.
+// holdWebSockets opens sockets, has each echo its number, and holds them until its input ends. By then they must be closed.
 func holdWebSockets(t *testing.T, url string, count int) {
 	conns := make([]*websocket.Conn, count)
 	for i := range conns {
@@ -83,4 +87,10 @@ func holdWebSockets(t *testing.T, url string, count int) {
 	}
 	fmt.Println("all are open")
 	_, _ = io.Copy(io.Discard, os.Stdin)
+	for i, conn := range conns {
+		_ = conn.SetReadDeadline(time.Now().Add(patience))
+		if _, _, err := conn.ReadMessage(); !websocket.IsUnexpectedCloseError(err) {
+			t.Fatalf("socket %d outlived its verticle: %v", i, err)
+		}
+	}
 }
