@@ -43,6 +43,7 @@ type Bus struct {
 	timeouts     *loop.Strand // for blocking calls, whose own strand cannot run a timer
 	interceptors atomic.Pointer[interceptors]
 	observer     atomic.Pointer[Observer]
+	snare        atomic.Pointer[snare] // see TraceNext
 	own          *Endpoint
 	routes       sync.Map // address to *route
 	lastID       atomic.Uint64

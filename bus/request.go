@@ -118,7 +118,7 @@ func (p *pending[R]) start(from *Endpoint, timers *loop.Strand, address string, 
 	p.from, p.envelope.call, p.address, p.waiter = from, &p.call, address, p
 	p.direct = p.direct || from.relay
 	p.apply(options)
-	if p.headers != nil || from.trace.Load() != nil {
+	if p.headers != nil || from.trace.Load() != nil || from.bus.snare.Load() != nil {
 		p.beginSpan()
 	}
 	p.timer.Init(timers, 0, (*expiry)(&p.call))
