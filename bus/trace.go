@@ -56,6 +56,8 @@ func (c *call) beginSpan() {
 		path = given[0]
 	} else if parent != nil && parent.branches.Add(1) <= maxBranches {
 		path = parent.path
+	} else if s := c.from.bus.snare.Load(); s != nil && s.address == c.address && c.from.bus.snare.CompareAndSwap(s, nil) {
+		path = s.name
 	}
 	if path == "" || len(path) > maxTraceLength {
 		return
@@ -114,3 +116,11 @@ func (e *Endpoint) Carry(f func()) func() {
 
 // snare is a trace that waits for its request.
 type snare struct{ address, name string }
+
+// TraceNext traces the next request to an address, as if its [TraceHeader] were
+// name. Stop gives up waiting, and reports whether a request came. Only one
+// trace may wait at a time: for another, ok is false.
+func (b *Bus) TraceNext(address, name string) (stop func() (caught bool), ok bool) {
+	s := &snare{address, name}
+	return func() bool { return !b.snare.CompareAndSwap(s, nil) }, b.snare.CompareAndSwap(nil, s)
+}

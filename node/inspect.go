@@ -5,9 +5,24 @@ import (
 	"context"
 	"crypto/subtle"
 	"net/http"
+	"strings"
 
+	"github.com/carctl/carctl/discovery"
 	"github.com/carctl/carctl/node/inspect"
 )
+
+// Locate returns the HOST:PORT of the node that announces a name and has the
+// secret, or "" if there is none. A nil directory is multicast DNS.
+func Locate(ctx context.Context, d Directory, name, secret string) string {
+	s := &search{directory: Identity{Directory: d}.directory()}
+	found, _ := s.browse(ctx, func(service discovery.Service) bool {
+		return strings.EqualFold(service.Name, name) && Credential{Secret: secret}.opens(service) && len(addressesOf(service)) > 0
+	})
+	if len(found) == 0 {
+		return ""
+	}
+	return addressesOf(found[0])[0]
+}
 
 // openToInspection adds the routes that show what goes on inside, and returns what ends their work.
 func (n *Node) openToInspection(o Options) (stop func()) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,6 +26,7 @@ type busCommands struct {
 		Publish busPublishCommand `cmd:"" help:"Give a message to every consumer of an address."`
 		Send    busSendCommand    `cmd:"" help:"Give a message to one consumer of an address."`
 		Request busRequestCommand `cmd:"" help:"Send a request, and print its reply."`
+		Trace   busTraceCommand   `cmd:"" help:"Wait for a request to an address, and print the chain that it causes."`
 
 		Node busNode `default:"127.0.0.1:8080" placeholder:"NAME|HOST:PORT" help:"A paired car, or any node. Default: ${default}."`
 	} `cmd:"" help:"Use a running node's bus from the shell."`
@@ -34,8 +36,8 @@ type busCommands struct {
 type busNode string
 
 // with calls use with each token that may open the node, until one does.
-func (n busNode) with(use func(inspect.Client) error) error {
-	address, tokens, err := paired.Reach(string(n))
+func (n busNode) with(ctx context.Context, use func(inspect.Client) error) error {
+	address, tokens, err := paired.Reach(ctx, nil, string(n))
 	if err != nil {
 		return err
 	}
@@ -48,17 +50,17 @@ func (n busNode) with(use func(inspect.Client) error) error {
 }
 
 type busListCommand struct {
-	All  bool `help:"Also list the declared addresses that nobody listens to."`
+	All  bool `help:"Also list the declared addresses that are not in use."`
 	JSON bool `help:"Print JSON."`
 }
 
 func (l busListCommand) Run(ctx context.Context, root *commands) error {
-	return root.Bus.Node.with(func(c inspect.Client) error {
+	return root.Bus.Node.with(ctx, func(c inspect.Client) error {
 		addresses, err := c.Addresses(ctx)
 		if err != nil {
 			return err
 		}
-		addresses = slices.DeleteFunc(addresses, func(a inspect.Address) bool { return len(a.Consumers) == 0 && !l.All })
+		addresses = slices.DeleteFunc(addresses, func(a inspect.Address) bool { return !a.InUse && !l.All })
 		if l.JSON {
 			return json.NewEncoder(os.Stdout).Encode(addresses)
 		}
@@ -73,7 +75,7 @@ type busWatchCommand struct {
 }
 
 func (w busWatchCommand) Run(ctx context.Context, root *commands) error {
-	err := root.Bus.Node.with(func(c inspect.Client) error {
+	err := root.Bus.Node.with(ctx, func(c inspect.Client) error {
 		watcher, err := c.Watch(ctx, w.Addresses...)
 		if err != nil {
 			return err
@@ -115,7 +117,7 @@ type busMessage struct {
 
 func (m busMessage) Validate() error {
 	_, err := inspect.ParseBody(m.Body)
-	return err
+	return cmp.Or(inspect.CheckAddress(m.Address), err)
 }
 
 func (m busMessage) deliver(ctx context.Context, to busNode, message inspect.Message) (outcome inspect.Outcome, err error) {
@@ -133,7 +135,7 @@ func (m busMessage) deliver(ctx context.Context, to busNode, message inspect.Mes
 	for name, value := range m.Header {
 		message.Headers[name] = []string{value}
 	}
-	err = to.with(func(c inspect.Client) (err error) {
+	err = to.with(ctx, func(c inspect.Client) (err error) {
 		outcome, err = c.Deliver(ctx, message)
 		return err
 	})
@@ -160,10 +162,30 @@ type busRequestCommand struct {
 	Trace   bool          `help:"Also print the requests that this one causes, on every node."`
 }
 
+func (r busRequestCommand) Validate() error {
+	return cmp.Or(r.busMessage.Validate(), inspect.CheckTimeout(r.Timeout))
+}
+
 func (r busRequestCommand) Run(ctx context.Context, root *commands) error {
 	outcome, err := r.deliver(ctx, root.Bus.Node, inspect.Message{Verb: inspect.Request, Timeout: r.Timeout, Trace: r.Trace})
 	if err == nil {
 		fmt.Printf("%s\n", outcome.Reply)
 	}
 	return errors.Join(err, inspect.WriteTrace(os.Stdout, outcome.Trace))
+}
+
+type busTraceCommand struct {
+	Address string        `arg:""`
+	Timeout time.Duration `default:"30s" help:"How long to wait for the request and its end. Default: ${default}."`
+}
+
+func (t busTraceCommand) Validate() error {
+	return cmp.Or(inspect.CheckAddress(t.Address), inspect.CheckTimeout(t.Timeout))
+}
+
+func (t busTraceCommand) Run(ctx context.Context, root *commands) error {
+	return root.Bus.Node.with(ctx, func(c inspect.Client) error {
+		steps, err := c.TraceNext(ctx, t.Address, t.Timeout)
+		return errors.Join(err, inspect.WriteTrace(os.Stdout, steps))
+	})
 }

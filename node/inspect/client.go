@@ -55,6 +55,16 @@ func (c Client) Deliver(ctx context.Context, m Message) (Outcome, error) {
 	return outcome, err
 }
 
+// TraceNext waits for somebody's request to an address, and returns the chain that it causes.
+func (c Client) TraceNext(ctx context.Context, address string, timeout time.Duration) ([]Step, error) {
+	var outcome Outcome
+	err := c.exchange(ctx, timeout, http.MethodGet, "trace?"+url.Values{"address": {address}, "timeout": {timeout.String()}}.Encode(), nil, &outcome)
+	if outcome.Error != "" {
+		err = errors.New(outcome.Error)
+	}
+	return outcome.Trace, err
+}
+
 // Watcher is a stream of the messages to some addresses.
 type Watcher struct {
 	io.Closer

@@ -50,6 +50,7 @@ func New(b *bus.Bus, o Options) *Server {
 	s.HandleFunc("GET "+Prefix+"addresses", s.seeing(func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, s.addresses()) }))
 	s.HandleFunc("GET "+Prefix+"traffic", s.seeing(s.serveTraffic))
 	s.HandleFunc("GET "+Prefix+"watch", s.seeing(s.serveWatch))
+	s.HandleFunc("GET "+Prefix+"trace", s.seeing(s.serveTrace))
 	s.HandleFunc("POST "+Prefix+"messages", s.serveMessage)
 	return s
 }
@@ -64,7 +65,9 @@ func (s *Server) Close() {
 type Address struct {
 	Address string `json:"address"`
 	// Type is the Go type with which it is declared, if it is.
-	Type      string   `json:"type,omitempty"`
+	Type string `json:"type,omitempty"`
+	// InUse is false for one that is only declared.
+	InUse     bool     `json:"in_use"`
 	Consumers []string `json:"consumers"`
 	Waiting   int      `json:"waiting"`
 	Dropped   uint64   `json:"dropped"`
@@ -74,11 +77,11 @@ type Address struct {
 func (s *Server) addresses() []Address {
 	all := map[string]Address{}
 	for _, load := range s.bus.Loads() {
-		all[load.Address] = Address{Address: load.Address, Consumers: namesOf(load.Listeners), Waiting: load.Waiting, Dropped: load.Dropped}
+		all[load.Address] = Address{Address: load.Address, InUse: true, Consumers: namesOf(load.Listeners), Waiting: load.Waiting, Dropped: load.Dropped}
 	}
 	for address, t := range bus.Topics() {
 		a := all[address]
-		a.Address, a.Type = address, t.String()
+		a.Address, a.Type, a.Consumers = address, t.String(), append([]string{}, a.Consumers...)
 		all[address] = a
 	}
 	maps.DeleteFunc(all, func(address string, _ Address) bool { return private(address) })

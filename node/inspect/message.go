@@ -48,13 +48,24 @@ type Outcome struct {
 }
 
 func (m Message) validate() error {
-	switch {
-	case m.Verb != Publish && m.Verb != Send && m.Verb != Request:
+	if m.Verb != Publish && m.Verb != Send && m.Verb != Request {
 		return errors.New("the verb must be publish, send or request")
-	case m.Address == "" || len(m.Address) > bridge.MaxAddressLength:
-		return fmt.Errorf("the address must have from 1 to %d bytes", bridge.MaxAddressLength)
-	case m.Timeout < 0 || m.Timeout > MaxTimeout:
-		return fmt.Errorf("the timeout must be %v at most", MaxTimeout)
+	}
+	return cmp.Or(CheckAddress(m.Address), CheckTimeout(cmp.Or(m.Timeout, bus.DefaultTimeout)))
+}
+
+// CheckAddress reports an address that a server would refuse for its length.
+func CheckAddress(address string) error {
+	if address == "" || len(address) > bridge.MaxAddressLength {
+		return fmt.Errorf("an address must have from 1 to %d bytes", bridge.MaxAddressLength)
+	}
+	return nil
+}
+
+// CheckTimeout reports a timeout that a server would refuse.
+func CheckTimeout(timeout time.Duration) error {
+	if timeout <= 0 || timeout > MaxTimeout {
+		return fmt.Errorf("the timeout must be above 0, and %v at most", MaxTimeout)
 	}
 	return nil
 }
@@ -98,7 +109,7 @@ func (s *Server) request(r *http.Request, from *bus.Endpoint, to bus.Topic[json.
 	if m.Trace && !s.options.AllMaySee && !s.options.Owner(r) {
 		return Outcome{}, errNotOwner
 	} else if m.Trace {
-		name, headers := s.traces.begin(), bus.Headers{}
+		name, headers := s.traces.begin(func() {}), bus.Headers{}
 		maps.Copy(headers, m.Headers)
 		headers[bus.TraceHeader] = []string{name}
 		m.Headers, finish = headers, func() []Step { return s.traces.finish(name, s.options.Name()) }

@@ -4,14 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/carctl/carctl/bus"
-	"github.com/carctl/carctl/bus/bridge"
 )
 
 const (
@@ -107,17 +106,21 @@ func (s *Server) expand(patterns []string) (addresses []string, err error) {
 	known := s.addresses()
 	for _, pattern := range patterns {
 		before := len(addresses)
-		switch {
-		case pattern == "" || len(pattern) > bridge.MaxAddressLength:
-			return nil, fmt.Errorf("an address must have from 1 to %d bytes", bridge.MaxAddressLength)
+		switch err := CheckAddress(pattern); {
+		case err != nil:
+			return nil, err
 		case confidential(pattern):
 			return nil, fmt.Errorf("the messages of %s are never shown", pattern)
 		case !strings.Contains(pattern, "*"):
 			addresses = append(addresses, pattern)
 			continue
 		}
+		matcher, err := regexp.Compile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
+		if err != nil {
+			return nil, err
+		}
 		for _, a := range known {
-			if matched, _ := path.Match(pattern, a.Address); matched && !confidential(a.Address) {
+			if matcher.MatchString(a.Address) && !confidential(a.Address) {
 				addresses = append(addresses, a.Address)
 			}
 		}

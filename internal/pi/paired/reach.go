@@ -1,6 +1,7 @@
 package paired
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/netip"
@@ -13,8 +14,9 @@ import (
 
 // Reach returns the HOST:PORT of a remembered car or of any node, and the
 // tokens that may open it, likeliest first. This machine's own secret is among
-// them only for a node on this machine, so that a slip does not give it away.
-func Reach(name string) (address string, tokens []string, err error) {
+// them only for a node on this machine, or one that announces in the directory
+// that it has the same, so that a slip does not give it away.
+func Reach(ctx context.Context, directory node.Directory, name string) (address string, tokens []string, err error) {
 	cars, err := Load()
 	if err != nil {
 		return "", nil, err
@@ -23,9 +25,17 @@ func Reach(name string) (address string, tokens []string, err error) {
 	if given != "" {
 		tokens = append(tokens, given)
 	}
-	address = strings.TrimSuffix(strings.TrimPrefix(name, "http://"), "/")
+	address, _, _ = strings.Cut(strings.TrimPrefix(name, "http://"), "/")
 	if car, known := cars.Find(address); known {
 		address, tokens = car.Address, append(tokens, car.Token)
+	} else if label := strings.TrimSuffix(strings.ToLower(address), ".local"); !strings.ContainsAny(label, ".:") && label != "localhost" {
+		secret, err := node.LoadSecret()
+		if err != nil {
+			return "", nil, err
+		}
+		if found := node.Locate(ctx, directory, label, secret); found != "" {
+			return found, []string{secret}, nil
+		}
 	}
 	host, _, err := net.SplitHostPort(address)
 	if err != nil {
@@ -39,7 +49,7 @@ func Reach(name string) (address string, tokens []string, err error) {
 		tokens = append(tokens, secret)
 	}
 	if len(tokens) == 0 {
-		return "", nil, fmt.Errorf("this machine is not paired with %s; run `carctl pair LINK`, or set CARCTL_TOKEN to its secret", name)
+		return "", nil, fmt.Errorf("this machine is not paired with %s; run `carctl pair LINK`, or set CARCTL_TOKEN to its secret", address)
 	}
 	return address, tokens, nil
 }
