@@ -44,6 +44,12 @@ func (e *engine) format(args []goja.Value) string {
 	return line.String()
 }
 
+// jsonForPeople also shows what JSON would make {} or null, or refuse.
+var jsonForPeople = goja.MustCompile("carctl", `(value) => JSON.stringify(value, (_, v) =>
+	v instanceof Map || v instanceof Set || ArrayBuffer.isView(v) ? Array.from(v)
+	: v instanceof Error || v instanceof RegExp || v instanceof Promise || typeof v === "bigint" || typeof v === "number" && !isFinite(v) ? String(v)
+	: v)`, true)
+
 // show writes a value for a person: an Error with its place, and other objects as JSON.
 func (e *engine) show(v goja.Value) string {
 	o, isObject := v.(*goja.Object)
@@ -57,7 +63,7 @@ func (e *engine) show(v goja.Value) string {
 	default:
 		// A cycle throws, and a function gives undefined.
 		var text goja.Value
-		if e.vm.Try(func() { text = call(e.builtins.stringify, nil, o) }) == nil && goja.IsString(text) {
+		if e.vm.Try(func() { text = call(e.builtins.jsonForPeople, nil, o) }) == nil && goja.IsString(text) {
 			return text.String()
 		}
 	}

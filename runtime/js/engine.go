@@ -15,8 +15,9 @@ import (
 	"github.com/dop251/goja_nodejs/require"
 )
 
-// maxCalls bounds the depth of a script's calls.
-const maxCalls = 5000
+// maxCalls bounds the depth of a script's calls. Unwinding those that pass
+// through built-ins takes a time that grows with its square.
+const maxCalls = 2000
 
 // engine is one interpreter, with require and console. One goroutine at a time uses it.
 type engine struct {
@@ -43,6 +44,8 @@ type engine struct {
 	deadline time.Time // of the turn under way; zero between turns
 	overdue  bool
 	closed   bool
+	// heapLimit is what the heap may grow to in this turn; zero until the turn's first check.
+	heapLimit uint64
 }
 
 type rejection struct {
@@ -61,14 +64,16 @@ func newEngine(o Options, log *slog.Logger, realTime bool) (*engine, error) {
 	}
 	o.Limit = cmp.Or(o.Limit, DefaultLimit)
 	e := &engine{Options: o, vm: goja.New(), log: log, main: main, realTime: realTime, stuck: func(error) {}}
+	e.MemoryLimit = cmp.Or(o.MemoryLimit, DefaultMemoryLimit)
 	e.rejected = map[*goja.Promise]rejection{}
 	e.vm.SetMaxCallStackSize(maxCalls)
 	e.vm.SetPromiseRejectionTracker(e.trackRejection)
 	e.builtins = findBuiltins(e.vm)
 	e.runStep, _ = goja.AssertFunction(e.framed(func(goja.Value) { e.step() }))
+	e.installSizeChecks()
 	e.installRequire()
 	e.installConsole()
-	e.watchdog = time.AfterFunc(o.Limit, e.checkDeadline)
+	e.watchdog = time.AfterFunc(o.Limit, e.checkTurn)
 	if realTime {
 		processors.add(1)
 	}
@@ -139,8 +144,12 @@ func (e *engine) begin() bool {
 		e.leaveSeat()
 		return false
 	}
-	e.deadline = time.Now().Add(e.Limit)
-	e.watchdog.Reset(e.Limit)
+	now := time.Now()
+	e.deadline, e.heapLimit = now.Add(e.Limit), 0
+	e.watchdog.Reset(min(e.Limit, heapPeriod))
+	if err := heap.check(now); err != nil {
+		e.vm.Interrupt(err)
+	}
 	return true
 }
 
@@ -162,21 +171,42 @@ func (e *engine) leaveSeat() {
 	}
 }
 
-// checkDeadline interrupts a turn that has run out of time. The interpreter
+// checkTurn interrupts a turn that has run out of time or memory. The interpreter
 // notices between instructions, so if it comes round again, one of those is stuck.
-func (e *engine) checkDeadline() {
+func (e *engine) checkTurn() {
 	e.mu.Lock()
-	late := !e.deadline.IsZero() && !time.Now().Before(e.deadline)
-	stuck := late && e.overdue
-	if late && !stuck {
-		e.overdue = true
-		e.vm.Interrupt(fmt.Errorf("%w: it ran for %v without returning; split long work with setTimeout", ErrInterrupted, e.Limit))
-		e.watchdog.Reset(max(e.Limit, DefaultLimit))
+	running := !e.deadline.IsZero()
+	stuck := running && e.overdue && !time.Now().Before(e.deadline)
+	if running && !e.overdue {
+		wait := heapPeriod
+		if err := e.excess(); err != nil {
+			e.vm.Interrupt(err)
+			wait = max(e.Limit, DefaultLimit)
+			e.overdue, e.deadline = true, time.Now().Add(wait)
+		}
+		e.watchdog.Reset(wait)
 	}
 	e.mu.Unlock()
 	if stuck {
 		e.stuck(e.located(fmt.Errorf("%w: it is stuck in one built-in call, such as a regular expression that backtracks", ErrInterrupted), nil))
 	}
+}
+
+// excess says what the turn under way has taken too much of, if anything.
+func (e *engine) excess() error {
+	now := time.Now()
+	if !now.Before(e.deadline) {
+		return fmt.Errorf("%w: it ran for %v without returning; split long work with setTimeout", ErrInterrupted, e.Limit)
+	}
+	used, live := readHeap()
+	if e.heapLimit == 0 {
+		e.heapLimit = max(used, 2*live) + e.MemoryLimit // garbage alone may double the heap
+	}
+	if used > e.heapLimit {
+		go collectSoon()
+		return fmt.Errorf("%w: it took more than %d MiB of memory without returning", ErrInterrupted, e.MemoryLimit>>20)
+	}
+	return heap.check(now)
 }
 
 // close interrupts a turn that is under way, and refuses others. It is safe from any goroutine.

@@ -41,6 +41,9 @@ func TestAFailedStartNamesFileAndLine(t *testing.T) {
 		"Map":              {"bus.send('a', new Map())", "a Map or a Set"},
 		"Set":              {"bus.send('a', new Set([1]))", "a Map or a Set"},
 		"promise":          {"bus.send('a', {x: Promise.resolve()})", "x is a promise: await it first"},
+		"huge string":      {"\n'x'.repeat(2 ** 29)", "main.js:2: RangeError: that needs more than 256 MiB"},
+		"huge array":       {"\nnew Array(2e7).fill(0)", "main.js:2: RangeError: that needs more"},
+		"huge buffer":      {"\nnew Float64Array(4e7)", "main.js:2: RangeError: that needs more"},
 		"cannot be shown":  {"\nthrow {toJSON() { throw 1 }, toString() { throw 2 }}", "main.js:2: a value that cannot be shown"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -131,6 +134,9 @@ func TestEndlessScriptsAreInterrupted(t *testing.T) {
 			t.Parallel()
 			h := lockstep(t)
 			h.options.Limit = 300 * time.Millisecond
+			if strings.Contains(name, "recursion") {
+				h.options.Limit = patience // the depth must end it
+			}
 			h.write("spin.js", "\nDate.now(); for (;;) {}")
 			d := h.run("bus.consumer('go', () => {\n" + endless + " })")
 			_, err := h.ask("go", nil)

@@ -2,7 +2,6 @@ package js
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
@@ -68,17 +67,17 @@ func (v *verticle) encode(value, headers goja.Value) (header http.Header, body [
 
 // incoming is what a server's request and a client's response have in common.
 func (v *verticle) incoming(header http.Header, body []byte, notJSON error) *goja.Object {
-	text := func(goja.FunctionCall) goja.Value { return v.vm.ToValue(strings.TrimPrefix(string(body), "\uFEFF")) }
+	text := bytes.TrimPrefix(body, []byte("\uFEFF"))
 	return v.object(members{
 		"headers": v.headerObject(header, strings.ToLower),
-		"text":    text,
+		"text":    func(goja.FunctionCall) goja.Value { return v.vm.ToValue(string(text)) },
 		"bytes":   func(goja.FunctionCall) goja.Value { return v.toJS(body) },
-		"json": func(c goja.FunctionCall) goja.Value {
-			// Valid also bounds the nesting, which the interpreter's own parser does not.
-			if !json.Valid(bytes.TrimPrefix(body, []byte("\uFEFF"))) {
+		"json": func(goja.FunctionCall) goja.Value {
+			value, ok := v.parseJSON(text)
+			if !ok {
 				v.check(notJSON)
 			}
-			return call(v.builtins.parse, nil, text(c))
+			return value
 		},
 	})
 }

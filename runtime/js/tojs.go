@@ -30,7 +30,11 @@ func (e *engine) anyToJS(body any, depth int) goja.Value {
 		if len(b) == 0 {
 			return goja.Null()
 		}
-		return call(e.builtins.parse, nil, e.vm.ToValue(string(b)))
+		value, ok := e.parseJSON(b)
+		if !ok {
+			e.throwf("the body is not JSON")
+		}
+		return value
 	case []byte:
 		return e.newBytes(slices.Clone(b))
 	case []float32:

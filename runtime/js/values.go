@@ -48,11 +48,17 @@ func define(o *goja.Object, name string, value goja.Value) {
 
 // builtins are taken before the script runs, since it may replace them.
 type builtins struct {
-	parse, stringify, then, frame goja.Callable
-	bytes, error, syntaxError     *goja.Object
+	stringify, then, frame, jsonForPeople goja.Callable
+	bytes, error, syntaxError             *goja.Object
 }
 
 var frameProgram = goja.MustCompile("carctl", "(f) => (value) => { f(value) }", true)
+
+// compiled returns the function that a program consists of.
+func compiled(vm *goja.Runtime, p *goja.Program) goja.Callable {
+	f, _ := goja.AssertFunction(must(vm.RunProgram(p)))
+	return f
+}
 
 func findBuiltins(vm *goja.Runtime) builtins {
 	global := func(name string) *goja.Object { return vm.Get(name).ToObject(vm) }
@@ -60,14 +66,13 @@ func findBuiltins(vm *goja.Runtime) builtins {
 		f, _ := goja.AssertFunction(o.Get(name))
 		return f
 	}
-	frame, _ := goja.AssertFunction(must(vm.RunProgram(frameProgram)))
 	return builtins{
-		frame:       frame,
-		parse:       method(global("JSON"), "parse"),
-		stringify:   method(global("JSON"), "stringify"),
-		then:        method(global("Promise").Get("prototype").ToObject(vm), "then"),
-		bytes:       global("Uint8Array"),
-		error:       global("Error"),
-		syntaxError: global("SyntaxError"),
+		frame:         compiled(vm, frameProgram),
+		jsonForPeople: compiled(vm, jsonForPeople),
+		stringify:     method(global("JSON"), "stringify"),
+		then:          method(global("Promise").Get("prototype").ToObject(vm), "then"),
+		bytes:         global("Uint8Array"),
+		error:         global("Error"),
+		syntaxError:   global("SyntaxError"),
 	}
 }

@@ -5,7 +5,9 @@
 // async. [Types] declares all that it can use.
 //
 // While a script lives, GOMAXPROCS is one higher, up to sixteen or the number
-// of cores, so that a busy script takes no processor from Go code.
+// of cores, so that a busy script takes no processor from Go code. If the
+// heap outgrows GOMEMLIMIT, or else a third of the machine's memory, the scripts
+// that are at work are interrupted.
 package js
 
 import (
@@ -22,8 +24,11 @@ import (
 	"github.com/carctl/carctl/runtime/shared"
 )
 
-// DefaultLimit is the default of [Options.Limit].
-const DefaultLimit = 2 * time.Second
+// The defaults of [Options.Limit] and [Options.MemoryLimit].
+const (
+	DefaultLimit       = 2 * time.Second
+	DefaultMemoryLimit = 256 << 20
+)
 
 // moduleName is what scripts require.
 const moduleName = "carctl"
@@ -36,6 +41,9 @@ type Options struct {
 	// clock, promise jobs included. Past it, the script is interrupted and its
 	// verticle fails.
 	Limit time.Duration
+	// MemoryLimit is how many bytes the process's heap may grow by while the
+	// script runs without returning. Past it, the same happens.
+	MemoryLimit uint64
 	// Stdout receives console.log and console.info. If it is nil they go to the
 	// log, as console.warn and console.error always do.
 	Stdout io.Writer

@@ -169,6 +169,16 @@ func TestConsoleAndRequire(t *testing.T) {
 	}
 }
 
+func TestConsoleShowsWhatJSONLacks(t *testing.T) {
+	h := lockstep(t)
+	var out bytes.Buffer
+	h.options.Stdout = &out
+	h.run(`console.log(new Map([[1, 2]]), new Set("a"), { b: new Uint8Array(2), n: [NaN, 1n] }, Promise.resolve())`)
+	if want := `[[1,2]] ["a"] {"b":[0,0],"n":["NaN","1"]} "[object Promise]"` + "\n"; out.String() != want {
+		t.Errorf("printed %q", out.String())
+	}
+}
+
 func TestModule(t *testing.T) {
 	h := lockstep(t)
 	m, err := js.Load(js.Options{Path: h.write("pilot.js", `exports.needs = ["lidar"]

@@ -1,0 +1,2 @@
+const { bus, config } = require("carctl");
+bus.consumer("greet", (message) => message.reply(`${config.greeting}, ${message.body}`));
