@@ -1,17 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import axe from "axe-core";
+import { activate, assertAccessible } from "./support/access.js";
 import { arm, LAPTOP, open, PHONE, PHONE_SIDEWAYS, shows, snapshot, until } from "./support/browser.js";
 import { startRealCar, startSim } from "./support/car.js";
-
-async function assertAccessible(page) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => axe.run());
-  assert.deepEqual(
-    violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`)),
-    [],
-  );
-}
 
 /** Waits until the view holds many pixels of a colour. */
 function paints(page, colour) {
@@ -57,16 +48,9 @@ test("the simulator's page", async (t) => {
   // The lidar fails once the car moves, so that automatic braking cannot keep it off the wall.
   const car = await startSim(t, "--fault", "dropout=lidar", "--fault-after", "1ms");
   const page = await open(t, car.link);
-  async function tabTo(selector) {
-    for (let tabs = 0; !(await page.locator(`${selector}:focus`).count()); tabs++) {
-      assert(tabs < 20, `Tab never reaches ${selector}`);
-      await page.keyboard.press("Tab");
-    }
-  }
-  const activate = (selector) => tabTo(selector).then(() => page.keyboard.press("Enter"));
 
   await t.test("draws the car and its scan, which keeps off the steering socket", async () => {
-    await arm(page, () => activate("#arm"));
+    await arm(page, () => activate(page, "#arm"));
     await paints(page, ARMED_CAR);
     await paints(page, LIDAR);
     await shows(page, "#delay", /\d+ ms/);
@@ -74,27 +58,27 @@ test("the simulator's page", async (t) => {
     const scanning = registered.filter((addresses) => addresses.includes("sensor.scan"));
     assert.equal(scanning.length, 1);
     assert(!scanning[0].includes("car.state"));
-    await activate("#camera");
+    await activate(page, "#camera");
     await shows(page, "#camera", "Follow car");
   });
 
   await t.test("counts a collision, and puts the car back", async () => {
     for (const key of ["ArrowUp", "ArrowLeft"]) await page.keyboard.down(key);
     await shows(page, "#collisions", /[1-9]/);
-    await activate("#stop");
+    await activate(page, "#stop");
     await shows(page, "#headline", "Stopped");
     const { truth: crashed } = await snapshot(page);
-    await activate("#reset");
+    await activate(page, "#reset");
     await until(page, ({ truth }) => truth.speed === 0 && Math.hypot(truth.x - crashed.x, truth.y - crashed.y) > 0.2);
   });
 
   await t.test("trims the steering's centre", async () => {
-    await activate('[aria-controls="drawer"]');
-    await activate("#trim-right");
+    await activate(page, '[aria-controls="drawer"]');
+    await activate(page, "#trim-right");
     await page.keyboard.press("Enter");
     await shows(page, "#trim", "10 µs right");
     await page.reload();
-    await activate('[aria-controls="drawer"]');
+    await activate(page, '[aria-controls="drawer"]');
     await shows(page, "#trim", "10 µs right");
   });
 

@@ -1,12 +1,13 @@
 // Runs the real carctl binary, on loopback and in a scratch folder.
 
-import { execFileSync, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 
 export const SECRET = "a-secret-for-the-browser-tests";
 
@@ -85,6 +86,12 @@ async function started(t, car) {
 }
 
 export const startSim = (t, ...flags) => started(t, new Car("sim.local", ["sim", ...flags]));
+
+export const startReplay = (t, file) => started(t, new Car("replay.local", ["replay", file]));
+
+/** Runs a command to its end, as on a laptop that is paired with the car. */
+export const carctl = (...args) =>
+  promisify(execFile)(binary, args, { env: { ...process.env, CARCTL_HOME: scratchFolder(), CARCTL_TOKEN: SECRET } });
 
 /** Starts `carctl join`, as on a laptop that is paired with the car. */
 export function joinCar(t, car, ...flags) {
