@@ -3,6 +3,7 @@ package bus
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"reflect"
 	"time"
 )
@@ -13,10 +14,11 @@ type Peer struct {
 	endpoint *Endpoint
 	proxies  map[string]*proxy
 	topics   map[string]*spec[carried]
+	kept     int // how many of those the last pruning left
 }
 
-// A peer's cache of topics starts afresh at this size.
-const maxPeerTopics = 1 << 14
+// spareTopics is how far a peer's cache of topics may outgrow those in use.
+const spareTopics = 1 << 10
 
 // carried is a body of any type on its way between nodes. No mailbox has this
 // type, and the transport has refused NaN and infinities.
@@ -113,9 +115,7 @@ type Incoming struct {
 func (p *Peer) Deliver(address []byte, in Incoming) {
 	topic := p.topics[string(address)]
 	if topic == nil {
-		if len(p.topics) >= maxPeerTopics {
-			clear(p.topics)
-		}
+		p.pruneTopics()
 		topic = &spec[carried]{address: string(address), other: declarationOf(string(address))}
 		p.topics[topic.address] = topic
 	}
@@ -134,6 +134,16 @@ func (p *Peer) Deliver(address []byte, in Incoming) {
 		if v := p.endpoint.bus.view(topic.address); v != nil {
 			v.route.countDrop()
 		}
+	}
+}
+
+func (p *Peer) pruneTopics() {
+	if len(p.topics) >= 2*p.kept+spareTopics {
+		maps.DeleteFunc(p.topics, func(_ string, topic *spec[carried]) bool {
+			v := topic.cached.Load()
+			return v == nil || v == nobody || v.stale.Load()
+		})
+		p.kept = len(p.topics)
 	}
 }
 

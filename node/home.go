@@ -42,10 +42,27 @@ func LoadSecret() (string, error) {
 	}
 	// An empty file is what a power cut at the first start leaves.
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		secret := rand.Text()
-		if err = errors.Join(os.MkdirAll(home, 0o700), maybe.WriteFile(path, []byte(secret+"\n"), 0o600)); err == nil {
+		var secret string
+		if secret, err = createSecret(path); err == nil {
 			return secret, nil
 		}
 	}
 	return "", fmt.Errorf("the secret: %w; set CARCTL_HOME to a folder that you can write", err)
+}
+
+// createSecret lets the first of several processes win, since a link replaces nothing.
+func createSecret(path string) (string, error) {
+	secret, draft := rand.Text(), path+"."+rand.Text()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), maybe.WriteFile(draft, []byte(secret+"\n"), 0o600)); err != nil {
+		return "", err
+	}
+	defer func() { _ = os.Remove(draft) }()
+	if os.Link(draft, path) == nil {
+		return secret, nil
+	}
+	stored, _ := os.ReadFile(path) // there is none on a file system without links
+	if first := strings.TrimSpace(string(stored)); first != "" {
+		return first, nil
+	}
+	return secret, os.Rename(draft, path)
 }

@@ -26,7 +26,7 @@ const (
 )
 
 const (
-	joinTime = 4500 * time.Millisecond
+	joinTime = 4 * time.Second // which leaves a slow machine a second to start
 	// browseRounds is how many times one look asks the network.
 	browseRounds = 2
 )

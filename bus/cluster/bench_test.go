@@ -1,8 +1,11 @@
 package cluster_test
 
 import (
+	"crypto/tls"
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"testing"
 	"time"
@@ -63,6 +66,31 @@ func BenchmarkSend(b *testing.B) {
 	}
 }
 
+// BenchmarkAddresses sends 100 bytes to each of many addresses in turn.
+func BenchmarkAddresses(b *testing.B) {
+	for _, count := range []int{10, 1000, 100_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			var spreading time.Duration
+			stream(b, 100, func(arrived func()) func([]byte) error {
+				all, topics := nodes(b, 2), make([]bus.Topic[[]byte], count)
+				to, from, start := all[0].endpoint(), all[1].endpoint(), time.Now()
+				for i := range topics {
+					topics[i] = bus.At[[]byte](fmt.Sprint("bench.", i))
+					topics[i].Subscribe(to, func(bus.Message[[]byte]) { arrived() })
+				}
+				all[0].sync(b)
+				spreading = time.Since(start)
+				turn := 0
+				return func(body []byte) error {
+					turn++
+					return topics[turn%count].Send(from, body)
+				}
+			})
+			b.ReportMetric(float64(spreading)/float64(count), "ns/registration")
+		})
+	}
+}
+
 func BenchmarkRoundTrip(b *testing.B) {
 	topic := bus.At[[]byte]("bench")
 	for _, size := range sizes {
@@ -111,8 +139,11 @@ func BenchmarkTypedRoundTrip(b *testing.B) {
 }
 
 // bareNATS is NATS as it is usually embedded: a hub and a leaf node, each with
-// an in-process client. Unlike a cluster's, its link is not encrypted.
+// an in-process client. Like a cluster's, its link has TLS.
 func bareNATS(b *testing.B, handle nats.MsgHandler) *nats.Conn {
+	issuer := httptest.NewTLSServer(nil)
+	issuer.Close()
+	proving, trusting := &tls.Config{Certificates: issuer.TLS.Certificates}, issuer.Client().Transport.(*http.Transport).TLSClientConfig
 	start := func(leaf server.LeafNodeOpts) (*server.Server, *nats.Conn) {
 		s, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: -1, NoSigs: true, NoLog: true, MaxPayload: 2 << 20, LeafNode: leaf})
 		must(b, err)
@@ -124,11 +155,11 @@ func bareNATS(b *testing.B, handle nats.MsgHandler) *nats.Conn {
 		b.Cleanup(conn.Close)
 		return s, conn
 	}
-	hub, to := start(server.LeafNodeOpts{Host: "127.0.0.1", Port: -1, Compression: server.CompressionOpts{Mode: server.CompressionOff}})
+	hub, to := start(server.LeafNodeOpts{Host: "127.0.0.1", Port: -1, TLSConfig: proving, Compression: server.CompressionOpts{Mode: server.CompressionOff}})
 	state, err := hub.Varz(nil)
 	must(b, err)
 	address := &url.URL{Scheme: "nats", Host: net.JoinHostPort("127.0.0.1", fmt.Sprint(state.LeafNode.Port))}
-	leaf, from := start(server.LeafNodeOpts{Remotes: []*server.RemoteLeafOpts{{URLs: []*url.URL{address}}}})
+	leaf, from := start(server.LeafNodeOpts{Remotes: []*server.RemoteLeafOpts{{URLs: []*url.URL{address}, TLSConfig: trusting}}})
 	_, err = to.Subscribe("bench", handle)
 	must(b, err)
 	eventually(b, "the leaf knows the subscriber", func() bool { return leaf.GlobalAccount().SubscriptionInterest("bench") })

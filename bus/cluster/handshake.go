@@ -3,7 +3,6 @@ package cluster
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/rand"
@@ -101,38 +100,6 @@ func serverTLS() (*tls.Config, error) {
 		SessionTicketsDisabled: true,
 		Certificates:           []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}},
 	}, err
-}
-
-// link is a TCP connection, with TLS on top, that closes itself after a silence.
-type link struct {
-	*tls.Conn
-	life context.Context
-	cut  context.CancelCauseFunc
-}
-
-func newLink(parent context.Context, raw net.Conn, patience time.Duration, secure func(net.Conn) *tls.Conn) *link {
-	l := new(link)
-	l.life, l.cut = context.WithCancelCause(parent)
-	context.AfterFunc(l.life, func() { _ = raw.Close() })
-	l.Conn = secure(&watched{raw, l, patience})
-	return l
-}
-
-type watched struct {
-	net.Conn
-	link     *link
-	patience time.Duration
-}
-
-func (w *watched) Read(p []byte) (int, error) {
-	_ = w.SetReadDeadline(time.Now().Add(w.patience)) // if this fails, so does the read
-	n, err := w.Conn.Read(p)
-	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
-		w.link.cut(fmt.Errorf("nothing came for %v", w.patience))
-	} else if err != nil {
-		w.link.cut(errors.New("the connection was closed"))
-	}
-	return n, err
 }
 
 func writeNote(w io.Writer, note any) error {

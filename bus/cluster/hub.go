@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
@@ -148,8 +149,8 @@ func (h *hub) entertain(l *link, theirs card) error {
 		return err
 	}
 	pump := func(to io.Writer, from io.Reader) {
-		_, err := io.Copy(to, from)
-		l.cut(err)
+		_, err := io.CopyBuffer(to, from, make([]byte, largestBatch))
+		l.cut(cmp.Or(err, errHungUp))
 	}
 	var pumps sync.WaitGroup
 	pumps.Go(func() { pump(l, inner) })

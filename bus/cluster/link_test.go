@@ -101,10 +101,10 @@ func TestOnASlowLinkFramesSkipAndCommandsOvertake(t *testing.T) {
 	commands.Subscribe(to, func(bus.Message[int]) { got <- "command" })
 	guest.sync(t)
 
-	link.rate.Store(5_000_000 / 8)
+	link.rate.Store(1_000_000 / 8)
 	image, before := make([]byte, 1<<20), len(link.traffic())
 	must(t, frames.Publish(camera, frame{0, image}))
-	eventually(t, "the first frame is on its way", func() bool { return len(link.traffic()) > before+64<<10 })
+	eventually(t, "the first frame is on its way", func() bool { return len(link.traffic()) > before+8<<10 })
 	link.frozen.Store(true)
 	for i := 1; i <= 100; i++ {
 		must(t, frames.Publish(camera, frame{i, image}))
@@ -135,8 +135,8 @@ func TestAMessageThatCannotTravelFailsAlone(t *testing.T) {
 	equal(t, len(reply.Body), 1<<20)
 }
 
+// This one runs alone, since Close waits for only half a second.
 func TestCloseDeliversWhatWasSent(t *testing.T) {
-	t.Parallel()
 	all := nodes(t, 2)
 	topic := bus.At[int]("last words")
 	got := collect(all[0].endpoint(), topic)

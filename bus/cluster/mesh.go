@@ -70,6 +70,7 @@ func openMesh(parent context.Context, c *Cluster, conn net.Conn, me welcome, sev
 	var err error
 	m.conn, err = nats.Connect("nats://hub", nats.SetCustomDialer(dialer{conn}), nats.SkipHostLookup(),
 		nats.Token(me.Ticket), nats.NoReconnect(), nats.NoEcho(), nats.Timeout(handshakeTime),
+		nats.WriteBufferSize(1), // the writer has made the batch already
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { broken(err) }),
 		nats.ClosedHandler(func(*nats.Conn) { broken(nats.ErrConnectionClosed) }))
 	if err != nil {

@@ -13,6 +13,8 @@ const (
 
 	// The window grows while a queue on the way adds less delay than this, and shrinks above that.
 	easyDelay, hardDelay = 15 * time.Millisecond, 25 * time.Millisecond
+	// swift is a round trip so short that larger batches would delay nothing.
+	swift = 2 * time.Millisecond
 	// probePeriod is how often a busy link is left to drain, to learn its round trip when empty.
 	probePeriod = 2 * time.Second
 )
@@ -34,9 +36,12 @@ type flight struct {
 	at    time.Duration
 	alone bool // nothing much was ahead of it
 	tight bool // it filled half the window
+	full  bool // it was as large as a batch may be, and a larger window would allow more
 }
 
 func (w *window) inFlight() int { return int(w.sent - w.acked) }
+
+func (w *window) batch() int { return min(w.size/4, largestBatch) }
 
 // room says how many bytes the next batch may have, if they are large records or small ones.
 func (w *window) room(now time.Duration) (large, small int) {
@@ -44,7 +49,7 @@ func (w *window) room(now time.Duration) (large, small int) {
 	if now > w.probeAt && w.inFlight() >= ackEvery {
 		size = 0
 	}
-	batch := min(w.size/4, 128<<10)
+	batch := w.batch()
 	if size-w.inFlight() >= batch {
 		return batch, batch
 	}
@@ -60,7 +65,7 @@ func (w *window) send(bytes int, now time.Duration) {
 		w.probeAt = now + probePeriod
 	}
 	w.sent += uint64(bytes)
-	w.flights = append(w.flights, flight{w.sent, now, alone, w.inFlight() >= w.size/2})
+	w.flights = append(w.flights, flight{w.sent, now, alone, w.inFlight() >= w.size/2, bytes >= w.size/4})
 }
 
 // ack takes the peer's count of bytes received, and when its answer would have come had it not been held.
@@ -86,7 +91,7 @@ func (w *window) ack(received uint64, at time.Duration) {
 	switch delay := roundTrip - w.empty*3/2; {
 	case delay > hardDelay:
 		w.size = max(w.size-bytes/2, minWindow)
-	case delay < easyDelay && last.tight:
+	case delay < easyDelay && last.tight, roundTrip < swift && last.full:
 		w.size = min(w.size+bytes, maxWindow)
 	case last.alone && w.size > startWindow:
 		w.size -= w.size / 256 // an idle link may since have become slower

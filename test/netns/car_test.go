@@ -38,6 +38,7 @@ type sight struct {
 	born time.Time
 
 	engaged  bool
+	powered  bool     // drive.out has had some throttle
 	holds    []string // why the car paused, each time
 	faults   []string
 	deadline topic.Tick // of the last drive.out
@@ -129,6 +130,7 @@ func (s *sight) hearState(state topic.State) {
 // hearOutput looks for a void command. An output's deadline dates the command in force, so
 // one that had expired shows as a deadline in the past, and one from a deposed pilot as a step back.
 func (s *sight) hearOutput(out topic.Output) {
+	s.powered = s.powered || out.Throttle != 0
 	if s.engaged && out.Throttle != 0 {
 		if out.Deadline < s.deadline || out.Deadline < s.passed {
 			s.faults = append(s.faults, fmt.Sprintf("after %v it drove on a command good until %v, which followed one good until %v", s.passed, out.Deadline, s.deadline))
@@ -148,10 +150,7 @@ func (c *car) sight() sight {
 
 func (c *car) await(what string, holds func(sight) bool) {
 	c.t.Helper()
-	eventually(c.t, what, func() bool {
-		time.Sleep(4 * time.Millisecond) // which leaves the cores to the car
-		return holds(c.sight())
-	})
+	eventually(c.t, what, func() bool { return holds(c.sight()) })
 }
 
 // drive lets that much time pass on the car's clock.

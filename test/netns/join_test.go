@@ -38,10 +38,8 @@ func TestACarIsJoinedOnALateNetworkAndAtANewAddress(t *testing.T) {
 	car := pi.parkCar()
 	pi.comeOnline()
 	laptop.carctl("join")
-	car.awaitNodes("laptop")
-	pi.moveTo("10.77.0.99")
-	car.awaitNodes()
-	car.awaitNodes("laptop")
+	car.takeover(func() { pi.moveTo("10.77.0.99") })
+	car.awaitOffload()
 }
 
 func TestTwoCarsNeverHearEachOther(t *testing.T) {

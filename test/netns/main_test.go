@@ -11,16 +11,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
-
-	"github.com/carctl/carctl/internal/bridgetest"
+	"time"
 )
 
 const secret = "the-secret-of-this-car"
 
 var (
-	binary     = os.Getenv("CARCTL_BIN")
-	long       = os.Getenv("CARCTL_LONG_TESTS") == "1"
-	eventually = bridgetest.Eventually
+	binary = os.Getenv("CARCTL_BIN")
+	long   = os.Getenv("CARCTL_LONG_TESTS") == "1"
 )
 
 func TestMain(m *testing.M) {
@@ -53,5 +51,15 @@ func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+// eventually outlasts the 5, 10 and 20 s for which a car shuns a laptop that a busy machine has made late.
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for end := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) { // which leaves the cores to the car
+		if time.Now().After(end) {
+			t.Fatal("timed out waiting until " + what)
+		}
 	}
 }

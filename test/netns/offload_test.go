@@ -135,10 +135,9 @@ func TestThreeLaptopsAtOnce(t *testing.T) {
 }
 
 func TestJoiningAndLeavingLeaksNothing(t *testing.T) {
-	const warmUp = 3
-	rounds := 2
+	warmUp, rounds := 1, 3
 	if long {
-		rounds = 50
+		warmUp, rounds = 3, 50
 	}
 	n := newNetwork(t)
 	car, laptop := n.host("pi").startCar("raceline"), n.host("laptop")

@@ -4,11 +4,15 @@ package netns
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 
+	"github.com/carctl/carctl/bus"
 	"github.com/carctl/carctl/discovery"
+	"github.com/carctl/carctl/node"
+	"github.com/carctl/carctl/topic"
 )
 
 // roleVariable makes the test binary a small program, as a user of the packages would write it.
@@ -30,6 +34,8 @@ func playRole(role string) {
 		if err := discovery.Announce(ctx, service); err != nil {
 			panic(err)
 		}
+	case "usurp":
+		fmt.Println("answered:", usurp(ctx))
 	case "browse":
 		for services := range discovery.Browse(ctx) {
 			fmt.Printf("heard %d:", len(services))
@@ -39,4 +45,20 @@ func playRole(role string) {
 			fmt.Println()
 		}
 	}
+}
+
+// usurp joins the car, and asks its motor for full throttle without going through the gate.
+func usurp(ctx context.Context) error {
+	b := bus.New(bus.Options{})
+	joined, err := node.Join(ctx, b, node.JoinOptions{Known: []node.Credential{{Secret: secret}}})
+	if err != nil {
+		return err
+	}
+	defer joined.Close()
+	e, full := b.Endpoint(bus.EndpointOptions{}), topic.Output{Deadline: 1e9, Throttle: 1}
+	if err := errors.Join(topic.DriveOut.Claim(e), topic.DriveOut.Publish(e, full), joined.Sync(ctx)); err != nil {
+		panic(err) // a refusal here would say nothing about the car
+	}
+	_, err = bus.Call[struct{}](ctx, e, topic.DriveOut, full)
+	return err
 }

@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
+
+	"github.com/carctl/carctl/bus"
 )
 
 // chat runs a script that says who it hears on the bus, and who is in a cluster-wide set.
@@ -94,4 +97,15 @@ func TestAfterAPartitionHealsAllAreBack(t *testing.T) {
 	member.awaitLine("hub cannot be reached", "no handlers") // the link has been given up
 	second.heal()
 	awaitOneBus(hub, member)
+}
+
+func TestAGoProgramJoinsButCannotPublishDriveOut(t *testing.T) {
+	t.Parallel()
+	n := newNetwork(t)
+	car := n.host("pi").parkCar()
+	n.host("laptop").play("usurp").awaitLine("answered:", bus.ErrExclusive.Error())
+	car.drive(300 * time.Millisecond)
+	if s := car.sight(); s.truth.Speed != 0 || s.powered {
+		t.Errorf("the car moves at %v m/s; throttle on drive.out: %v", s.truth.Speed, s.powered)
+	}
 }
