@@ -1,5 +1,9 @@
-// Bench runs carctl's bus and its peers on the same work, interleaved, and
-// prints their medians and ratios.
+// Bench runs carctl and its peers on the same work, interleaved, and prints a
+// table of figures, ratios and targets. It needs Linux, and stays on loopback.
+//
+// Vert.x needs Maven and a JDK. Donkeycar needs CARCTL_TEST_DONKEY_PYTHON to name
+// a Python with ../.ci/donkey-requirements.txt. A peer that is absent is left out,
+// and the table says so.
 package main
 
 import (
@@ -7,53 +11,40 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"text/tabwriter"
+	"strings"
+	"time"
 )
 
-// sample is the 24-byte body of every message.
-type sample struct{ A, B, C float64 }
-
-// contender does each kind of work through its public API, on default settings.
-type contender struct {
-	name string
-	// fanOut returns a function that gets one message to each of the counters.
-	fanOut func(counters []*counter) (send func(sample), stop func())
-	// roundTrips makes n requests, one after another, from one actor to another.
-	roundTrips func(n int)
+var works = map[string]func(*run){
+	"local": localWork, "bridge": bridgeWork, "nodes": nodesWork, "failover": failoverWork,
+	"http": httpWork, "start": startWork, "pulse": pulseWork, "zero": zeroEstimate,
 }
 
 func main() {
-	rounds := flag.Int("rounds", 7, "interleaved rounds, of which the median is shown")
-	messages := flag.Int("messages", 4_000_000, "deliveries in each round")
+	chosen := flag.String("work", "local,bridge,nodes,failover,http,start,pulse", "the works to run; `zero` estimates what a Pi Zero 2 W can carry, with valgrind")
+	quick := flag.Bool("quick", false, "one short round, which shows that everything runs; its figures mean little")
+	s := settings{rounds: 5, trial: 400 * time.Millisecond, warmUp: 3 * time.Second, failover: 90 * time.Second}
+	flag.IntVar(&s.rounds, "rounds", s.rounds, "interleaved rounds")
+	flag.StringVar(&s.java, "java", newestJava(), "the JVM for Vert.x; empty leaves Vert.x out")
 	flag.Parse()
-
-	contenders := []contender{carctl, protoActor, channels}
-	works := []struct {
-		name string
-		run  func(contender) result
-	}{
-		{"send", func(c contender) result { return stream(c, 1, *messages) }},
-		{"publish to 8", func(c contender) result { return stream(c, 8, *messages/4) }},
-		{"request/reply", func(c contender) result { return measure(*messages/8, c.roundTrips) }},
+	if *quick {
+		s.rounds, s.trial, s.warmUp, s.failover = 1, 100*time.Millisecond, 100*time.Millisecond, time.Second
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "work\tpeer\tmillion/s\tallocations\tcarctl is")
-	for _, work := range works {
-		results := make([][]result, len(contenders))
-		for range *rounds {
-			for i, c := range contenders {
-				results[i] = append(results[i], work.run(c))
-			}
-		}
-		for i, c := range contenders {
-			r := median(results[i])
-			fmt.Fprintf(table, "%s\t%s\t%.2f\t%.2f\t%.2fx\n", work.name, c.name, r.rate/1e6, r.allocations, median(results[0]).rate/r.rate)
-		}
+	names := strings.Split(*chosen, ",")
+	if slices.ContainsFunc(names, func(name string) bool { return works[name] == nil }) || s.rounds < 1 || flag.NArg() > 0 {
+		flag.Usage()
+		os.Exit(2)
 	}
-	table.Flush()
-}
 
-func median(results []result) result {
-	slices.SortFunc(results, func(a, b result) int { return int(a.rate - b.rate) })
-	return results[len(results)/2]
+	results, status := new(table), 0
+	for _, name := range names {
+		start := time.Now()
+		if err := attempt(works[name], s, results); err != nil {
+			results.note("FAILED: %s: %v", name, err)
+			status = 1
+		}
+		fmt.Fprintf(os.Stderr, "%s took %.0f s\n", name, time.Since(start).Seconds())
+	}
+	results.print(os.Stdout)
+	os.Exit(status)
 }

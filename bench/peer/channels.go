@@ -1,8 +1,7 @@
 package main
 
-var channels = contender{
-	name: "Go channels",
-	fanOut: func(counters []*counter) (func(sample), func()) {
+var channels = local{
+	fanOut: func(counters []*counter) func(sample) {
 		queues := make([]chan sample, len(counters))
 		for i, counter := range counters {
 			queues[i] = make(chan sample, window)
@@ -12,18 +11,13 @@ var channels = contender{
 				}
 			}()
 		}
-		send := func(s sample) {
+		return func(s sample) {
 			for _, queue := range queues {
 				queue <- s
 			}
 		}
-		return send, func() {
-			for _, queue := range queues {
-				close(queue)
-			}
-		}
 	},
-	roundTrips: func(n int) {
+	roundTrips: func(more func() bool) {
 		requests, replies := make(chan sample, 1), make(chan sample, 1)
 		defer close(requests)
 		go func() {
@@ -31,8 +25,8 @@ var channels = contender{
 				replies <- s
 			}
 		}()
-		for i := range n {
-			requests <- sample{A: float64(i)}
+		for more() {
+			requests <- sample{1, 2, 3}
 			<-replies
 		}
 	},

@@ -2,7 +2,6 @@ package main
 
 import (
 	"log/slog"
-	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 )
@@ -13,9 +12,8 @@ func newActorSystem() *actor.ActorSystem {
 	}))
 }
 
-var protoActor = contender{
-	name: "Proto.Actor",
-	fanOut: func(counters []*counter) (func(sample), func()) {
+var protoActor = local{
+	fanOut: func(counters []*counter) func(sample) {
 		system := newActorSystem()
 		var actors []*actor.PID
 		for _, counter := range counters {
@@ -30,10 +28,10 @@ var protoActor = contender{
 			for _, pid := range actors {
 				system.Root.Send(pid, boxed)
 			}
-		}, system.Shutdown
+		}
 	},
 	// A future is its request that, like carctl's, has a time-out.
-	roundTrips: func(n int) {
+	roundTrips: func(more func() bool) {
 		system := newActorSystem()
 		defer system.Shutdown()
 		echo := system.Root.Spawn(actor.PropsFromFunc(func(c actor.Context) {
@@ -41,8 +39,8 @@ var protoActor = contender{
 				c.Respond(s)
 			}
 		}))
-		for i := range n {
-			must(system.Root.RequestFuture(echo, sample{A: float64(i)}, 30*time.Second).Wait())
+		for more() {
+			must(system.Root.RequestFuture(echo, sample{1, 2, 3}, patience).Wait())
 		}
 	},
 }
