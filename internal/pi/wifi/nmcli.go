@@ -38,13 +38,16 @@ func nmcli(ctx context.Context, args ...string) (string, error) {
 // table runs a listing whose fields hold no colon or line break.
 func table(ctx context.Context, fields string, command ...string) ([][]string, error) {
 	out, err := nmcli(ctx, append([]string{"--terse", "--fields", fields}, command...)...)
-	var rows [][]string
+	return splitRows(out, strings.Count(fields, ",")+1), err
+}
+
+func splitRows(out string, columns int) (rows [][]string) {
 	for line := range strings.SplitSeq(out, "\n") {
-		if row := strings.Split(line, ":"); len(row) == strings.Count(fields, ",")+1 {
+		if row := strings.Split(line, ":"); len(row) == columns {
 			rows = append(rows, row)
 		}
 	}
-	return rows, err
+	return rows
 }
 
 // Radio is the state of the machine's Wi-Fi.
@@ -97,14 +100,17 @@ type Sighting struct {
 // Scan lists the access points that show a name. It stalls traffic for a few seconds.
 func Scan(ctx context.Context) ([]Sighting, error) {
 	rows, err := table(ctx, "SSID-HEX,SIGNAL,SECURITY", "device", "wifi", "list")
-	var seen []Sighting
+	return sightings(rows), err
+}
+
+func sightings(rows [][]string) (seen []Sighting) {
 	for _, row := range rows {
 		if ssid, _ := hex.DecodeString(row[0]); len(bytes.Trim(ssid, "\x00")) > 0 {
 			signal, _ := strconv.Atoi(row[1])
 			seen = append(seen, Sighting{string(ssid), signal, row[2] != ""})
 		}
 	}
-	return seen, err
+	return seen
 }
 
 // Add saves a new profile for the network, and returns its UUID.
