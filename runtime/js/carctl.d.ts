@@ -1,4 +1,5 @@
 // What a carctl script can use. `carctl types` writes this file. All times are in milliseconds.
+// biome-ignore-all lint/suspicious/noExplicitAny: a body has whatever shape its script expects
 
 declare module "carctl" {
   /** The deployment's name. */

@@ -1,8 +1,9 @@
 /** @import { Panel } from "../../main.js" */
 /** @import { Route } from "./meter.js" */
-import { find, html, mirror, onTap, setText } from "../../dom.js";
+import { find, html, onTap, setText } from "../../dom.js";
 import { draw } from "./diagram.js";
 import { Meter } from "./meter.js";
+import { tracer } from "./trace.js";
 
 // Commands share this thread and the Wi-Fi, so the view changes only this often.
 const REFRESH_MS = 1000;
@@ -29,31 +30,44 @@ export function traffic() {
   );
   const svg = /** @type {Element} */ (element.querySelector("svg"));
   const meter = new Meter();
+  const trace = tracer();
   /** @type {Map<string, Route>} */
   let routes = new Map();
+  /** @type {Map<string, HTMLElement>} */
+  const rows = new Map();
   let chosen = "";
   let contents = "";
   let due = 0;
   let asking = false;
 
-  function row() {
+  /** @param {string} address */
+  function row(address) {
     const item = html`
       <li>
         <button type="button"><code></code><span class="rate"></span><span class="path"></span></button>
         <pre hidden></pre>
       </li>`;
     onTap(find(item, "button"), () => {
-      const address = find(item, "code").textContent;
       [chosen, contents, due] = [address === chosen ? "" : address, "Waiting for a message…", 0];
+      trace.choose(chosen);
       render();
     });
+    rows.set(address, item);
     return item;
   }
 
   function render() {
     draw(svg, [...routes.values()], chosen);
-    mirror(list, [...routes.keys()], row, (item, address) => {
-      const { senders, consumers, rate, dropped } = /** @type {Route} */ (routes.get(address));
+    // Each address keeps its row, so that a new one does not move the focus to another.
+    for (const [address, item] of rows) {
+      if (!routes.has(address)) {
+        rows.delete(address);
+        item.remove();
+      }
+    }
+    for (const [i, { address, senders, consumers, rate, dropped }] of [...routes.values()].entries()) {
+      const item = rows.get(address) ?? row(address);
+      if (list.children[i] !== item) list.insertBefore(item, list.children[i] ?? null);
       const losses = dropped > 0 ? `, ${dropped} dropped` : "";
       setText(find(item, "code"), address);
       setText(find(item, ".rate"), `${rate.toFixed(rate > 0 && rate < 10 ? 1 : 0)}/s${losses}`);
@@ -61,7 +75,9 @@ export function traffic() {
       find(item, "button").setAttribute("aria-expanded", String(address === chosen));
       find(item, "pre").hidden = address !== chosen;
       setText(find(item, "pre"), address === chosen ? contents : "");
-    });
+      if (address === chosen && trace.element.parentElement !== item) item.append(trace.element);
+    }
+    if (!chosen) trace.element.remove();
   }
 
   async function refresh() {
