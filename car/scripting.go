@@ -93,9 +93,9 @@ func (s ScriptsOptions) verticle(file string) part {
 	l := &listedScript{status: topic.Script{File: file}}
 	l.Files = func() []string { return append(script.Files(path), settings) }
 	l.Open = func(onError func(error)) (runtime.Spec, runtime.Factory, error) {
-		spec, factory, err := script.Open(path, script.Options{Python: s.Config.Interpreter(s.From), OnError: onError})
+		spec, factory, err := script.Open(path, script.Options{Python: s.Config.Interpreter(s.From), OnError: onError, StopLimit: scriptStopLimit})
 		values, confErr := conf.Read(settings)
-		spec.Config, spec.StopTimeout = values.With(nil), scriptStopLimit
+		spec.Config = values.With(nil)
 		return spec, factory, errors.Join(err, confErr)
 	}
 	return part{script.KeeperSpec(filepath.Base(path)), l}

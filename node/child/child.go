@@ -44,6 +44,8 @@ type Options struct {
 	Env []string
 	// StartTimeout is how long it may take to say that it is ready. The default is 30 s.
 	StartTimeout time.Duration
+	// StopGrace is how long it has to exit when told to, before it is killed. The default is 3 s.
+	StopGrace time.Duration
 	// OnError is told, from any goroutine, of each failed start, crash and error
 	// that the child reports. It may be nil.
 	OnError func(error)
@@ -56,7 +58,10 @@ func (o Options) startTimeout() time.Duration { return cmp.Or(o.StartTimeout, 30
 
 // Spec returns a deployment that waits for the child's start, and restarts it after every crash.
 func (o Options) Spec(name string) runtime.Spec {
-	return runtime.Spec{Name: name, StartTimeout: o.startTimeout() + 2*stopGrace, Restart: runtime.Restart{Attempts: runtime.Forever}}
+	return runtime.Spec{
+		Name: name, StartTimeout: o.startTimeout() + 2*stopGrace, StopTimeout: o.StopGrace + 3*stopGrace,
+		Restart: runtime.Restart{Attempts: runtime.Forever},
+	}
 }
 
 // New returns a verticle that runs one process for each instance. Deploy it with [Options.Spec].
@@ -171,7 +176,8 @@ func (v *verticle) Stop(c *runtime.Context) error {
 	v.stopping.Store(true)
 	v.stream.Tell([]byte(`{"type":"stop"}`))
 	stopped := c.Hold()
-	overdue := time.AfterFunc(stopGrace, func() { v.process.Kill(fmt.Errorf("it was still running %v after being told to stop", stopGrace)) })
+	grace := cmp.Or(v.options.StopGrace, stopGrace)
+	overdue := time.AfterFunc(grace, func() { v.process.Kill(fmt.Errorf("it was still running %v after being told to stop", grace)) })
 	go func() {
 		<-v.ended
 		overdue.Stop()

@@ -25,6 +25,8 @@ type Options struct {
 	OnError func(error)
 	// Worker deploys it as a worker, which lets JavaScript compute for a minute at a time.
 	Worker bool
+	// StopLimit, if set, is how long it has to stop. A process is then killed.
+	StopLimit time.Duration
 }
 
 const workerLimit = time.Minute
@@ -66,7 +68,7 @@ func Open(path string, o Options) (runtime.Spec, runtime.Factory, error) {
 	case !Is(path):
 		return runtime.Spec{}, nil, fmt.Errorf("%s is no script; its name must end in .js or .py, or it must be executable", path)
 	}
-	spec := runtime.Spec{Name: name, OwnLoop: true, Worker: o.Worker, Restart: runtime.Restart{Attempts: runtime.Forever}}
+	spec := runtime.Spec{Name: name, OwnLoop: true, Worker: o.Worker, StopTimeout: o.StopLimit, Restart: runtime.Restart{Attempts: runtime.Forever}}
 	options := js.Options{Path: path, Stdout: o.Stdout, OnError: o.OnError}
 	if o.Worker {
 		options.Limit, spec.StartTimeout = workerLimit, workerLimit+time.Second
@@ -80,6 +82,6 @@ func OpenCommand(command []string, folder string, o Options) (runtime.Spec, runt
 }
 
 func (o Options) supervise(name string, process child.Options) (runtime.Spec, runtime.Factory, error) {
-	process.OnError = o.OnError
+	process.OnError, process.StopGrace = o.OnError, o.StopLimit
 	return process.Spec(name), child.New(process), nil
 }

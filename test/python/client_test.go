@@ -99,27 +99,51 @@ func TestAFailedStartSaysWhere(t *testing.T) {
 		"x = 1\nif x\n":                   "a.py:2: SyntaxError",
 		"\nimport no_such_module":         "a.py:2: ModuleNotFoundError",
 		"import sys; sys.exit('no key')":  "SystemExit: no key",
-		"import time\ntime.sleep(60)":     `a.py", line 2`,
 		"import os; os.abort()":           `a.py", line 1`,
 		"import carctl\ncarctl.on(7)(id)": "a.py:2: TypeError",
 	} {
-		o := child.Python(write(t, "a.py", text), python)
-		if strings.Contains(text, "sleep") {
-			o.StartTimeout = time.Second
-		}
-		_, err := newNode(t).deploy(o)
+		_, err := newNode(t).deploy(child.Python(write(t, "a.py", text), python))
 		contains(t, err, want)
 	}
+}
+
+func TestAStartThatHangsSaysWhere(t *testing.T) {
+	parallel(t)
+	const want = `a.py", line 2`
+	o := child.Python(write(t, "a.py", "import time\ntime.sleep(60)"), python)
+	var err error
+	// On a busy machine, a short time may be over before Python has reached the script.
+	for o.StartTimeout = time.Second; o.StartTimeout < 30*time.Second && !strings.Contains(fmt.Sprint(err), want); o.StartTimeout *= 4 {
+		_, err = newNode(t).deploy(o)
+	}
+	contains(t, err, want)
 }
 
 func TestAScriptWithALoopOfItsOwnIsStoppedCleanly(t *testing.T) {
 	parallel(t)
 	n := newNode(t)
-	d := n.run(t, write(t, "a.py", "import carctl, time\ncarctl.on_stop(lambda: print('tidy'))\ncarctl.ready()\nwhile True: time.sleep(60)"))
+	o := child.Python(write(t, "a.py", "import carctl, time\ncarctl.on_stop(lambda: print('tidy'))\ncarctl.ready()\nwhile True: time.sleep(60)"), python)
+	o.StopGrace = 20 * time.Second
+	d, err := n.deploy(o)
+	if err != nil {
+		t.Fatal(err)
+	}
 	if err := d.Undeploy(); err != nil || n.errors.String() != "" {
 		t.Errorf("it stopped with %v", err)
 	}
 	contains(t, &n.log, "tidy")
+}
+
+func TestAScriptThatWillNotStopIsKilled(t *testing.T) {
+	parallel(t)
+	n := newNode(t)
+	o := child.Python(write(t, "a.py", "import carctl, time\ncarctl.on_stop(lambda: time.sleep(60))"), python)
+	o.StopGrace = 100 * time.Millisecond
+	d, err := n.deploy(o)
+	if err == nil {
+		err = d.Undeploy()
+	}
+	contains(t, fmt.Sprint(err, &n.errors), "<nil>", "still running 100ms after being told to stop")
 }
 
 func TestASlowScriptSkipsToTheNewestReading(t *testing.T) {

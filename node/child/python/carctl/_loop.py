@@ -85,6 +85,7 @@ class Loop:
         self.wire, self.start = wire, start
         self.stop_actions: list[Callable[[], object]] = []
         self.stopping = False
+        self.unwound = False  # whether the stop has reached the main thread
         self._looping = False  # whether the main thread comes back to step
         self._ready = False
         self._numbers = itertools.count()
@@ -172,9 +173,19 @@ class Loop:
             self.stopping = True
             self._changed.notify()
         if interrupt and sys.platform != "win32":
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)  # which also ends a sleep
+            # A signal ends a sleep, unless it comes just as that begins. So it is sent until it has been heard.
+            while True:
+                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+                time.sleep(0.02)
+                if self.unwound or signal.getsignal(signal.SIGINT) != self.on_interrupt:
+                    return
         elif interrupt:
             _thread.interrupt_main()
+
+    def on_interrupt(self, *_: object) -> None:
+        if not self.unwound:
+            self.unwound = self.stopping
+            raise KeyboardInterrupt
 
     def _enqueue(self, envelope: dict[str, Any]) -> None:
         message = Message(envelope["address"], envelope["body"], envelope["headers"], envelope.get("replyAddress"))

@@ -53,13 +53,14 @@ def _load(path: str) -> dict[str, Any]:
 
 def _serve(wire: Wire, start: dict[str, Any], path: str) -> None:
     loop = _loop.running = _loop.Loop(wire, start)
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # it may have been inherited as ignored
+    signal.signal(signal.SIGINT, loop.on_interrupt)
     threading.Thread(target=loop.listen, name="carctl", daemon=True).start()
     try:
         script = _load(path)
         if "NEEDS" in script and "drive" in script:
             _pilot.rehearse(script, path)
         loop.run()
+        loop.unwound = True
     except KeyboardInterrupt:
         if not loop.stopping:
             raise

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import dataclasses
 import json
 import os
+import sys
 import threading
 import traceback
 from typing import Any, BinaryIO
 
 MAX_FRAME = 16 << 20
+USUAL_PIPE, WIDEST_PIPE = 64 << 10, 1 << 20
+F_SETPIPE_SZ = 1031  # which fcntl names only from Python 3.10
 
 
 def _plain(value: Any) -> Any:
@@ -34,10 +38,21 @@ class Wire:
     def __init__(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
         self._incoming, self._outgoing = incoming, outgoing
         self._writing = threading.Lock()
+        self._narrow = {incoming, outgoing}
+
+    def _fit(self, pipe: BinaryIO, length: int) -> None:
+        """Lets a large frame cross in one go. Only then, since a user's pipes share one allowance of memory."""
+        if sys.platform == "linux" and length > USUAL_PIPE and pipe in self._narrow:
+            import fcntl
+
+            self._narrow.discard(pipe)
+            with contextlib.suppress(OSError):
+                fcntl.fcntl(pipe, F_SETPIPE_SZ, WIDEST_PIPE)
 
     def read_bytes(self) -> bytes:
         head = self._incoming.read(4)
         length = int.from_bytes(head, "big")
+        self._fit(self._incoming, length)
         payload = self._incoming.read(length)
         if len(head) < 4 or len(payload) < length:
             raise EOFError("carctl has gone")
@@ -52,6 +67,7 @@ class Wire:
         if len(payload) > MAX_FRAME:
             raise ValueError(f"the message has {len(payload)} bytes, and may have {MAX_FRAME}")
         with self._writing:
+            self._fit(self._outgoing, len(payload))
             self._outgoing.write(len(payload).to_bytes(4, "big") + payload)
             self._outgoing.flush()
 
