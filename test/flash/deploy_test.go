@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"testing"
 
 	"github.com/carctl/carctl/internal/pi/pitest"
 )
@@ -54,4 +55,40 @@ func checkDeploy(p *pi) {
 	p.want("cat /var/lib/carctl/car.toml", strings.TrimSuffix(calibrated, "\n"))
 	p.want("ls /var/tmp | grep carctl", "")
 	p.startDriving()()
+	if !testing.Short() {
+		checkDeployOfAPilot(p, choose)
+	}
+}
+
+func checkDeployOfAPilot(p *pi, choose func(fault string)) {
+	const (
+		command = deployCommand + ` --pilot "/root/My Pilot.py" --with /root/models --map "/root/it's.yaml"`
+		state   = "cd /var/lib/carctl; find car.toml scripts maps -type f -exec sha256sum {} + | sort; stat -c '%n %U %a' . car.toml"
+		pilot   = `printf 'import gains\nNEEDS = ["lidar"]\ndef drive(now):\n    return 0, 0\n' >"/root/My Pilot.py"`
+	)
+	p.sh(pilot + `; cd /root; echo 'SPEED = 1' >gains.py; mkdir models; echo 1 >models/net.bin
+		printf 'P5 2 2 255 abcd' >hall.pgm; printf 'image: hall.pgm\nresolution: 0.05\norigin: [0, 0, 0]\n' >"it's.yaml"
+		runuser -u carctl -- sh -c 'mkdir -p /var/lib/carctl/maps; echo mine >/var/lib/carctl/maps/own.yaml'`)
+	wantRolledBack := func(want string) {
+		p.Helper()
+		before := p.sh(state + "; true")
+		if said, err := p.try(p.shell(command)...); err == nil || !strings.Contains(said, want) {
+			p.Errorf("got %v, want %q in\n%s", err, want, said)
+		}
+		p.want(state+"; true", before)
+		p.want(carRuns, "active")
+	}
+	p.awaitNeutral()
+	p.awaitShell("carctl service hold --for 1ms")
+	p.sh("mkdir -p /var/lib/carctl/scripts; chown carctl: /var/lib/carctl/scripts; echo 'import absent' >/root/gains.py")
+	wantRolledBack("absent")
+
+	p.sh("echo 'SPEED = 1' >/root/gains.py; " + command)
+	p.want("tail -n 2 /var/lib/carctl/car.toml", "[scripts]\npilots = ['scripts/my-pilot/My Pilot.py']")
+	p.want("cd /var/lib/carctl; find scripts maps -type f -user carctl ! -name '*.pyc' | LC_ALL=C sort",
+		"maps/it's.png\nmaps/it's.yaml\nmaps/own.yaml\nscripts/my-pilot/My Pilot.py\nscripts/my-pilot/gains.py\nscripts/my-pilot/models/net.bin")
+
+	p.sh("cd /root; echo 'SPEED = 2' >gains.py; echo 2 >models/more.bin; sed -i s/0.05/0.1/ *.yaml")
+	choose("d")
+	wantRolledBack("The old one and its settings are back")
 }
