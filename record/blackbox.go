@@ -110,6 +110,9 @@ func (b *blackBox) start(r *Recorder) {
 	keep(b, topic.DriveOut, 250, nil)
 	keep(b, topic.DriveLimit, 70, func(m bus.Message[topic.Limit]) bool {
 		b.watch.planned = b.watch.planned || m.Body.Disarm && m.Body.Name == string(topic.Settings)
+		if min(m.Body.Forward, m.Body.Reverse) < crawl {
+			b.watch.barred = m.Body.Reason
+		}
 		return true
 	})
 	keep(b, topic.CarStop, 2, func(m bus.Message[topic.Stop]) bool {
@@ -126,7 +129,10 @@ func (b *blackBox) start(r *Recorder) {
 		return true
 	})
 	topic.SensorScan.Tap(r.c, func(m bus.Message[topic.Scan]) { b.lidar = reading{r.c.Now(), nearestAhead(m.Body)} })
-	keep(b, topic.SensorOdometry, 100, nil)
+	keep(b, topic.SensorOdometry, 100, func(m bus.Message[topic.Odometry]) bool {
+		b.watch.still = math.Abs(m.Body.Speed) < standing
+		return true
+	})
 	keep(b, topic.SensorIMU, stateRate, nil)
 	keep(b, topic.SensorBoard, 3, nil)
 	keep(b, topic.SensorStatus, 3, nil)
@@ -239,6 +245,7 @@ func (s *shelves) saveStop(info Info, messages []Message, most int) (none topic.
 		err = cmp.Or(each(messages, w.Write), w.Close(), file.Sync())
 	}
 	if err := cmp.Or(err, file.Close()); err != nil {
+		_ = os.Remove(created.Name()) // it lacks the stop, which comes last
 		return none, err
 	}
 	return s.stops.describeNamed(name)

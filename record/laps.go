@@ -48,6 +48,7 @@ func (l *lapTimer) start(c *runtime.Context) {
 		l.heardPose(topic.Estimate{Tick: topic.TickAt(c.Now()), Pose: m.Body})
 	})
 	c.Every(200*time.Millisecond, l.publish)
+	c.Every(time.Second, func() { l.unsaid = l.unsaid || l.laps.Laps > 0 }) // for a page that opens later
 }
 
 func (l *lapTimer) publish() {
@@ -70,7 +71,7 @@ func (l *lapTimer) forgetLine() { l.located = false }
 func (l *lapTimer) heardTruth(t topic.Truth) {
 	l.simulated, l.truth = true, topic.Pose{X: t.X, Y: t.Y, Yaw: t.Yaw}
 	if t.Laps < l.laps.Laps {
-		l.laps = topic.Laps{}
+		l.laps, l.unsaid = topic.Laps{}, true
 	}
 	l.laps.LapSeconds, l.unsaid = t.LapSeconds, l.unsaid || t.LapSeconds != l.laps.LapSeconds
 	if t.Laps > l.laps.Laps {

@@ -31,8 +31,10 @@ func (l library) Start(c *runtime.Context) error {
 		answer(m, topic.Recordings{Recordings: recordings, Stops: stops, Free: room}, cmp.Or(err, stopsErr, roomErr))
 	})
 	topic.RecordDelete.Subscribe(c, func(m bus.Message[topic.RecordingName]) {
-		answer(m, topic.Empty{}, l.delete(m.Body))
-		l.r.c.Post(l.r.changed)
+		err := l.delete(m.Body)
+		if answer(m, topic.Empty{}, err); err == nil {
+			l.r.c.Post(func() { l.r.deleted(m.Body) })
+		}
 	})
 	topic.RecordTimeline.Subscribe(c, func(m bus.Message[topic.RecordingName]) {
 		timeline, err := l.timeline(m.Body.Name)

@@ -131,6 +131,15 @@ func (r *Recorder) changed() {
 	r.publish()
 }
 
+// deleted withdraws what was said of a file, and any complaint of a full disk.
+func (r *Recorder) deleted(n topic.RecordingName) {
+	if last := r.status.LastStop; n.Stop && last != nil && last.Name == n.Name {
+		r.status.LastStop = nil
+	}
+	r.status.Problem = ""
+	r.changed()
+}
+
 // onDisk runs work off the loop, after all the work before it.
 func onDisk[T any](r *Recorder, work func() (T, error), done func(T, error)) {
 	runtime.RunBlocking(r.c, func(context.Context) (T, error) { return work() }, done)

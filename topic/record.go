@@ -18,7 +18,7 @@ var (
 	RecordDelete = bus.NewTopic[RecordingName]("record.delete", bus.Mailbox(64))
 	// RecordTimeline answers with the [Timeline] of a saved stop.
 	RecordTimeline = bus.NewTopic[RecordingName]("record.timeline", bus.Mailbox(16))
-	// RecordLaps is published at each lap, and five times a second while one is being timed.
+	// RecordLaps is published at each lap, five times a second while one is being timed, and each second after that.
 	RecordLaps = bus.NewTopic[Laps]("record.laps", bus.KeepLatest(1))
 )
 
