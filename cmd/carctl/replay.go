@@ -19,7 +19,7 @@ import (
 
 // replayCommands use recordings.
 type replayCommands struct {
-	Replay replayCommand `cmd:"" help:"Play a recording in a page, or try a pilot against it. No car moves."`
+	Replay replayCommand `cmd:"" help:"Play a recording in a page, or try a pilot against it."`
 	Map    mapCommand    `cmd:"" help:"Make a map from a recorded lap."`
 	Export struct {
 		Tub exportTubCommand `cmd:"" help:"Write a recording as a Donkeycar tub."`
@@ -29,7 +29,7 @@ type replayCommands struct {
 
 // recordingArg is the file that a command reads.
 type recordingArg struct {
-	File string `arg:"" help:"A recording: FILE.mcap."`
+	File string `arg:"" placeholder:"FILE.mcap" help:"A recording, whole or cut short. It is only read, and no car moves."`
 }
 
 // with opens the recording, shows the progress through it, and afterwards says what it lacked.

@@ -33,7 +33,15 @@ fi`,
 	"postremove": `if systemd_runs; then systemctl daemon-reload; fi`,
 }
 
-func debianPackage(version string, t binary.Target, program, licence []byte) ([]byte, error) {
+// extras come from the checkout, by where they are installed.
+var extras = map[string]string{
+	"/usr/share/doc/carctl/copyright":                  "LICENSE",
+	"/usr/share/bash-completion/completions/carctl":    "cmd/carctl/completions/carctl.bash",
+	"/usr/share/zsh/vendor-completions/_carctl":        "cmd/carctl/completions/carctl.zsh",
+	"/usr/share/fish/vendor_completions.d/carctl.fish": "cmd/carctl/completions/carctl.fish",
+}
+
+func debianPackage(checkout, version string, t binary.Target, program []byte) ([]byte, error) {
 	scratch, err := os.MkdirTemp("", "carctl-deb")
 	if err != nil {
 		return nil, err
@@ -47,11 +55,15 @@ func debianPackage(version string, t binary.Target, program, licence []byte) ([]
 		return path
 	}
 
-	files := system.Files(program)
-	files["/usr/share/doc/carctl/copyright"] = licence
 	var contents []any
-	for path, data := range files {
-		contents = append(contents, map[string]any{"src": stage(data), "dst": path, "file_info": map[string]any{"mode": system.Mode(path)}})
+	add := func(source, path string, mode int64) {
+		contents = append(contents, map[string]any{"src": source, "dst": path, "file_info": map[string]any{"mode": mode}})
+	}
+	for path, data := range system.Files(program) {
+		add(stage(data), path, system.Mode(path))
+	}
+	for path, source := range extras {
+		add(filepath.Join(checkout, source), path, 0o644)
 	}
 	scripts := map[string]string{}
 	for name, body := range maintainerScripts {

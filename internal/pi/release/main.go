@@ -1,6 +1,6 @@
 // Release builds carctl's archives and Debian packages. Run it in a checkout:
 //
-//	go run ./internal/pi/release [-version 1.2.3] [-out dist]
+//	go run ./internal/pi/release [-version 1.2.3] [-out dist] [-linux]
 package main
 
 import (
@@ -32,14 +32,16 @@ var (
 func main() {
 	version := flag.String("version", "", "such as 1.2.3; by default the commit's tag, or 0.0.0 and its date and hash")
 	out := flag.String("out", "dist", "the folder to write to")
+	linux := flag.Bool("linux", false, "leave out macOS and Windows")
 	flag.Parse()
-	if err := run(*version, *out); err != nil {
+	targets := slices.DeleteFunc(slices.Concat(pis, laptops), func(t binary.Target) bool { return *linux && t.OS != "linux" })
+	if err := run(*version, *out, targets); err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)
 		os.Exit(1)
 	}
 }
 
-func run(version, out string) error {
+func run(version, out string, targets []binary.Target) error {
 	checkout, ok := binary.Checkout(".")
 	if !ok {
 		return errors.New("run this in a checkout of carctl")
@@ -49,7 +51,7 @@ func run(version, out string) error {
 		return err
 	}
 	programs := map[binary.Target][]byte{}
-	for _, t := range slices.Concat(pis, laptops) {
+	for _, t := range targets {
 		fmt.Fprintln(os.Stderr, "building", t)
 		if programs[t], err = t.Build(context.Background(), checkout, "v"+version); err != nil {
 			return err
@@ -65,7 +67,7 @@ func run(version, out string) error {
 	}
 	for _, t := range pis {
 		name := fmt.Sprintf("carctl_%s_%s.deb", version, t.Debian)
-		if made[name], err = debianPackage(version, t, programs[t], texts["LICENSE"]); err != nil {
+		if made[name], err = debianPackage(checkout, version, t, programs[t]); err != nil {
 			return err
 		}
 	}

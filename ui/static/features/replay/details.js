@@ -48,7 +48,7 @@ export function recordedMap({ car }) {
     update() {
       if (inView()) atlas.refresh();
       const none = "No map was recorded. carctl map makes one from the lidar's scans.";
-      setText(find(element, "#map-note"), atlas.picture.value ? "" : none);
+      setText(find(element, "#map-note"), atlas.picture.value ? "The map that the car had at this moment." : none);
     },
     animate() {
       if (inView()) chart.draw();
