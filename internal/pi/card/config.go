@@ -14,7 +14,8 @@ const (
 )
 
 var (
-	configBlock = regexp.MustCompile(`(?ms)^# carctl: .*?^# end of carctl\n`)
+	// The last start counts, since the owner's own comments may begin the same way.
+	configBlock = regexp.MustCompile(`(?ms)\A.*(^# carctl: .*?^# end of carctl\n)`)
 	anyPWM      = regexp.MustCompile(`^dtoverlay\s*=\s*pwm(-2chan)?\s*([,:]|$)`)
 )
 
@@ -22,8 +23,8 @@ var (
 // The note, if any, is for the owner.
 func mergeConfig(text string) (merged, note string) {
 	before, after := endLine(text), ""
-	if at := configBlock.FindStringIndex(before); at != nil {
-		before, after = before[:at[0]], before[at[1]:]
+	if at := configBlock.FindStringSubmatchIndex(before); at != nil {
+		before, after = before[:at[2]], before[at[3]:]
 	} else if before != "" && !strings.HasSuffix(before, "\n\n") {
 		before += "\n"
 	}
