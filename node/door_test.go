@@ -90,3 +90,17 @@ func TestRequestsWithoutTheSecretArePaced(t *testing.T) {
 		t.Errorf("100 past the burst took %v", took)
 	}
 }
+
+func TestPairedRequestsAreBounded(t *testing.T) {
+	n := start(t)
+	n.Handle("/endless", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	}))
+	for i := range 1025 {
+		got := statusOf(t, say(t, n, "GET /endless HTTP/1.1\r\nHost: localhost\r\n"+bearer+"\r\n"))
+		if (got == http.StatusServiceUnavailable) != (i == 1024) {
+			t.Fatalf("request %d got %d", i, got)
+		}
+	}
+}
