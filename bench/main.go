@@ -40,7 +40,8 @@ func main() {
 	for _, name := range names {
 		start := time.Now()
 		if err := attempt(works[name], s, results); err != nil {
-			results.note("FAILED: %s: %v", name, err)
+			fmt.Fprintf(os.Stderr, "%s failed: %v\n", name, err)
+			results.note("FAILED: %s", name)
 			status = 1
 		}
 		fmt.Fprintf(os.Stderr, "%s took %.0f s\n", name, time.Since(start).Seconds())

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -42,7 +41,10 @@ func (r *run) launch(name string, command ...string) *process {
 	p.cmd.Env = append(os.Environ(), "CARCTL_HOME="+home, "CARCTL_TOKEN="+secret, "CARCTL_SYSFS="+p.sysfs)
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	must(p.cmd.Start())
-	p.stop = sync.OnceFunc(func() { p.end(200 * time.Millisecond) })
+	p.stop = sync.OnceFunc(func() {
+		_ = p.cmd.Process.Signal(syscall.SIGTERM) // it may have ended
+		p.end(time.Second)
+	})
 	r.atEnd(p.stop)
 	return p
 }
@@ -94,7 +96,10 @@ func askEach(trial string, programs []*process) (entrants []entrant) {
 	return entrants
 }
 
-func (p *process) residentBytes() float64 {
-	fields := strings.Fields(string(got(os.ReadFile(fmt.Sprintf("/proc/%d/statm", p.cmd.Process.Pid)))))
-	return float64(got(strconv.Atoi(fields[1])) * os.Getpagesize())
+// memory returns the resident bytes, and those of them that no file backs.
+func (p *process) memory() (resident, private float64) {
+	var size, shared float64
+	got(fmt.Sscan(string(got(os.ReadFile(fmt.Sprintf("/proc/%d/statm", p.cmd.Process.Pid)))), &size, &resident, &shared))
+	page := float64(os.Getpagesize())
+	return resident * page, (resident - shared) * page
 }

@@ -43,6 +43,9 @@ var (
 		return built("peer")
 	})
 	carctlBinary = sync.OnceValue(func() string {
+		if binary := os.Getenv("CARCTL_BIN"); binary != "" {
+			return got(filepath.Abs(binary))
+		}
 		execute("..", "go", "build", "-o", built("carctl"), "./cmd/carctl")
 		return built("carctl")
 	})

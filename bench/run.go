@@ -55,7 +55,7 @@ func (r *run) interleave(entrants []entrant) results {
 	pooled := make(results, len(entrants))
 	for range r.rounds {
 		for i, e := range entrants {
-			pooled[i] = result{e.name, append(pooled[i].samples, e.trial(r.trial)...)}
+			pooled[i].add(e.name, e.trial(r.trial)...)
 		}
 	}
 	return pooled

@@ -17,19 +17,23 @@ func startWork(r *run) {
 	if r.hasVertx() {
 		programs = append(programs, r.vertxProgram(vertx), r.tunedToStart())
 	}
-	times, memory := make(results, len(programs)), make(results, len(programs))
+	n := len(programs)
+	times, residents, privates := make(results, n), make(results, n), make(results, n)
 	for range r.rounds {
 		for i, launch := range programs {
 			start := time.Now()
 			p := launch("bridge")
 			r.greet(p)
-			times[i] = result{p.name, append(times[i].samples, time.Since(start).Seconds())}
-			memory[i] = result{p.name, append(memory[i].samples, p.residentBytes())}
+			times[i].add(p.name, time.Since(start).Seconds())
+			resident, private := p.memory()
+			residents[i].add(p.name, resident)
+			privates[i].add(p.name, private)
 			p.stop()
 		}
 	}
 	r.add(row{work: "Start-up, to a first answer", unit: milliseconds, ratios: map[string]float64{vertx: 10, vertxTuned: 10}}, times)
-	r.add(row{work: "Resident memory then", unit: megabytes, ratios: map[string]float64{vertx: 4, vertxTuned: 4}}, memory)
+	r.add(row{work: "Resident memory then", unit: megabytes, ratios: map[string]float64{vertx: 4, vertxTuned: 4}}, residents)
+	r.add(row{work: "Of that, not backed by a file", unit: megabytes}, privates)
 }
 
 // greet asks at an address where nobody listens, since `carctl run` has no verticle.

@@ -16,6 +16,10 @@ type result struct {
 	samples []float64
 }
 
+func (r *result) add(name string, samples ...float64) {
+	r.name, r.samples = name, append(r.samples, samples...)
+}
+
 // results has carctl's first.
 type results []result
 

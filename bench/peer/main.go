@@ -12,8 +12,10 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime/pprof"
+	"syscall"
 	"time"
 )
 
@@ -54,6 +56,7 @@ func main() {
 	}
 	if folder := os.Getenv("PEER_PROFILE"); folder != "" {
 		must(pprof.StartCPUProfile(got(os.Create(filepath.Join(folder, args[0]+"-"+args[1]+".prof")))))
+		signal.Ignore(syscall.SIGTERM)
 		defer pprof.StopCPUProfile()
 	}
 	greeting, offered := start(args[2])
