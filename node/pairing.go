@@ -19,7 +19,7 @@ const cookieLife = 400 * 24 * time.Hour
 
 // PairingLink carries a secret in its fragment, which browsers never send.
 func PairingLink(hostPort, secret string) string {
-	return "http://" + hostPort + "/#token=" + url.QueryEscape(secret)
+	return (&url.URL{Scheme: "http", Host: hostPort}).String() + "/#token=" + url.QueryEscape(secret)
 }
 
 // Reachable returns the HOST:PORT at which others can reach a listener. For one

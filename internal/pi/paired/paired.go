@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,6 +37,16 @@ type Car struct {
 // Link returns the car's pairing link.
 func (c Car) Link() string { return node.PairingLink(c.Address, c.Token) }
 
+var (
+	hostName = regexp.MustCompile(`^([\pL\pN_-]+\.?)+$`)
+	hostIPv6 = regexp.MustCompile(`^[0-9a-fA-F:.]+(%[\w-]+(\.\d+)?)?$`)
+)
+
+func isHost(host string) bool {
+	_, notIP := netip.ParseAddr(host)
+	return hostName.MatchString(host) || notIP == nil && hostIPv6.MatchString(host)
+}
+
 // ParseLink reads a pairing link, as pasted.
 func ParseLink(link string) (Car, error) {
 	link = strings.Trim(link, " \t\r\n<>\"'")
@@ -43,7 +55,7 @@ func ParseLink(link string) (Car, error) {
 	}
 	// The link is left out of errors, since it holds the secret.
 	u, err := url.Parse(link)
-	if err != nil || u.Scheme != "http" || u.Hostname() == "" {
+	if err != nil || u.Scheme != "http" || !isHost(u.Hostname()) {
 		return Car{}, errors.New("that is no pairing link; one looks like http://buggy.local:8080/#token=ABC123")
 	}
 	fragment, _ := url.ParseQuery(u.EscapedFragment())
