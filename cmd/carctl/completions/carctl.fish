@@ -10,7 +10,8 @@ function __carctl_complete
             printf '%s\n' "$flag$offer"
             continue
         end
-        for file in (__fish_complete_path "$value" | string split -f1 \t)
+        # For a command that it does not know, fish offers files.
+        for file in (complete -C "__carctl_no_such_command $value" | string split -f1 \t)
             if string match -q -- $offer $file; or string match -q -- '*/' $file
                 printf '%s\n' "$flag$file"
             end

@@ -7,7 +7,11 @@ _carctl() {
 	patterns=(${(M)offers:#\**})
 	compset -P 1 '--*='
 	compadd -- ${offers:#\**} && found=0
-	(( $#patterns )) && _files -g "(${(j:|:)patterns})" && found=0
+	if [[ $patterns == '*/' ]]; then
+		_directories && found=0
+	elif (( $#patterns )); then
+		_files -g "(${(j:|:)patterns})(-.)" && found=0
+	fi
 	return found
 }
 if [[ $funcstack[1] == _carctl ]]; then _carctl "$@"; else compdef _carctl carctl; fi
