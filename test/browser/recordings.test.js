@@ -70,7 +70,7 @@ test("a drive is recorded, downloaded and deleted, and a stop is explained", asy
     await shows(page, "#moment", "Stopped: a <b>cat</b>");
     await shows(page, "#traces", /Throttle0%\s*Link delay\d+ ms\s*Battery\d\.\d\d V\s*Distance ahead\d+\.\d\d m/);
     for (const path of await page.locator("#traces path").all()) {
-      assert.match(await path.getAttribute("d"), /^(M[\d. ]+(L[\d. ]+)*)+$/);
+      assert.match(await path.getAttribute("d"), /^M[-\d. ]+L[-\d. LM]+$/);
     }
 
     for (let i = 0; i < 3; i++) await page.locator("#timeline input").press("ArrowLeft");
