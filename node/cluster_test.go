@@ -32,7 +32,8 @@ func (n *noticeBoard) Announce(ctx context.Context, s discovery.Service) error {
 
 func (n *noticeBoard) Browse(ctx context.Context) iter.Seq[[]discovery.Service] {
 	return func(yield func([]discovery.Service) bool) {
-		for ctx.Err() == nil && yield(n.read()) {
+		for more := true; more && ctx.Err() == nil; {
+			more = yield(n.read())
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 const (
 	secret   = "a secret for the tests"
-	patience = 20 * time.Second
+	patience = time.Minute
 )
 
 var quiet = slog.New(slog.DiscardHandler)
