@@ -56,7 +56,7 @@ func (p *python) begin(s *setup) (declaration, error) {
 	if err := p.start(); err != nil {
 		return declaration{}, err
 	}
-	reply, err := p.exchange("to start", startLimit, map[string]any{"type": "pilot", "setup": s, "startSeconds": startLimit.Seconds()})
+	reply, err := p.exchange("to start", startLimit, map[string]any{"type": "pilot", "setup": s, "readyBy": child.ReadyBy(startLimit)})
 	return reply.Declared, err
 }
 
@@ -125,6 +125,6 @@ func (p *python) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed = true; p.process != nil {
-		p.process.End(nil)
+		_ = p.process.End(nil) // it was asked for
 	}
 }

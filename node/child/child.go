@@ -4,7 +4,7 @@
 // output, with every address permitted, and its standard error is logged. Four
 // more types of envelope tell of its life:
 //
-//	to it    {"type": "start", "name": "...", "instance": 0, "config": {...}, "startSeconds": 30}
+//	to it    {"type": "start", "name": "...", "instance": 0, "config": {...}, "readyBy": UNIX_SECONDS}
 //	from it  {"type": "ready"}
 //	from it  {"type": "error", "message": "...", "fatal": false}
 //	to it    {"type": "stop"}
@@ -56,6 +56,10 @@ type Options struct {
 
 func (o Options) startTimeout() time.Duration { return cmp.Or(o.StartTimeout, 30*time.Second) }
 
+// ReadyBy is the end of a start that begins now, as a child is told it. A length
+// of time would not do, since an interpreter may take seconds to read it.
+func ReadyBy(limit time.Duration) float64 { return float64(time.Now().Add(limit).UnixMilli()) / 1000 }
+
 // Spec returns a deployment that waits for the child's start, and restarts it after every crash.
 func (o Options) Spec(name string) runtime.Spec {
 	return runtime.Spec{
@@ -89,7 +93,7 @@ func (v *verticle) Start(c *runtime.Context) error {
 		return err
 	}
 	greeting, err := json.Marshal(map[string]any{
-		"type": "start", "name": c.Name(), "instance": c.Instance(), "config": config, "startSeconds": v.options.startTimeout().Seconds(),
+		"type": "start", "name": c.Name(), "instance": c.Instance(), "config": config, "readyBy": ReadyBy(v.options.startTimeout()),
 	})
 	if err != nil {
 		return err

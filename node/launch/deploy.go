@@ -26,7 +26,7 @@ func exists(path string) bool {
 // deploy starts the modules and Go verticles, and then the scripts, which may use them.
 func (r *Running) deploy(ctx context.Context) error {
 	r.onClose(r.host.Close)
-	if _, err := conf.Read(r.flags.Conf); err != nil && !(r.flags.Watch && exists(r.flags.Conf)) {
+	if _, err := conf.Read(r.flags.Conf); err != nil && (!r.flags.Watch || !exists(r.flags.Conf)) {
 		return err
 	}
 	for _, file := range r.flags.Files {

@@ -83,7 +83,12 @@ func (w *Watcher) Set(paths []string) error {
 				if isFolder(parent) || parent == path {
 					parent, _ = filepath.EvalSymlinks(parent) // one folder is watched under one name
 					path = filepath.Join(parent, filepath.Base(path))
-					wanted[path], wanted[parent], folders[parent] = wanted[path], wanted[parent], true
+					folders[parent] = true
+					for _, named := range []string{path, parent} {
+						if !wanted[named] {
+							wanted[named] = false
+						}
+					}
 					break
 				}
 			}

@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from types import ModuleType
 from typing import Any, BinaryIO
 
@@ -20,7 +21,7 @@ def main(incoming: BinaryIO, outgoing: BinaryIO, path: str) -> None:
     wire = Wire(incoming, outgoing)
     start = wire.read()
     faulthandler.enable()
-    faulthandler.dump_traceback_later(start["startSeconds"], exit=True)
+    faulthandler.dump_traceback_later(max(start["readyBy"] - time.time(), 0.01), exit=True)
     status = 0
     try:
         if start["type"] == "pilot":
