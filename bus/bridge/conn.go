@@ -38,6 +38,17 @@ const unsentBytes = 4 << 10
 type sharedConn struct {
 	net.Conn
 	mu sync.Mutex
+	// renewal, if set, becomes the read deadline when the library's buffer next runs
+	// dry, which is far less often than a busy client is heard. It is the reader's.
+	renewal time.Duration
+}
+
+func (c *sharedConn) Read(p []byte) (int, error) {
+	if c.renewal > 0 {
+		_ = c.SetReadDeadline(time.Now().Add(c.renewal)) // if it is closed, the read says so
+		c.renewal = 0
+	}
+	return c.Conn.Read(p)
 }
 
 func (c *sharedConn) Write(p []byte) (int, error) {

@@ -58,21 +58,19 @@ func (s *socket) serve(w http.ResponseWriter, r *http.Request) {
 		defer s.hangUp()
 		_ = s.writeAll(out, hijack.conn) // any error ends the socket, and there is nobody to tell
 	}()
-	_ = s.readAll(conversation)
+	_ = s.readAll(conversation, hijack.conn)
 }
 
-func (s *socket) readAll(conversation *session) error {
+func (s *socket) readAll(conversation *session, conn *sharedConn) error {
 	options := &s.bridge.options
-	heard := func(string) error { return s.ws.SetReadDeadline(time.Now().Add(options.IdleTimeout)) }
-	s.ws.SetPongHandler(func(string) error { return errors.Join(s.pace.Wait(1), heard("")) })
+	heard := func() { conn.renewal = options.IdleTimeout }
+	s.ws.SetPongHandler(func(string) error { heard(); return s.pace.Wait(1) })
 	answerPing := s.ws.PingHandler()
 	s.ws.SetPingHandler(func(text string) error { return errors.Join(s.pace.Wait(1), answerPing(text)) })
 	s.ws.SetReadLimit(skipFactor * int64(options.MaxMessageBytes))
 	var envelopes [][]byte
 	for limited := new(io.LimitedReader); ; {
-		if err := heard(""); err != nil {
-			return err
-		}
+		heard()
 		_, reader, err := s.ws.NextReader()
 		if err != nil {
 			return err

@@ -100,6 +100,12 @@ func (s *Strand) take() {
 
 // run merges the queues' batches by sequence number.
 func (s *Strand) run() {
+	if len(s.turns) == 1 && !s.worker { // the usual case, with nothing to merge
+		for only := s.turns[0].source; only.run(drained) != drained; {
+		}
+		s.turns.Pop()
+		return
+	}
 	heap.Init(&s.turns)
 	for len(s.turns) > 0 {
 		first, until := &s.turns[0], s.turns.second()
