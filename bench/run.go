@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -64,7 +65,7 @@ func (r *run) interleave(entrants []entrant) results {
 // warmed lets a JVM compile the work before it counts. Go needs only to grow its buffers.
 func (r *run) warmed(entrants []entrant) []entrant {
 	for _, e := range entrants {
-		if e.name == vertx {
+		if strings.HasPrefix(e.name, vertx) {
 			e.trial(r.warmUp)
 		}
 		e.trial(r.trial / 2)

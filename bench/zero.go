@@ -1,11 +1,12 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"syscall"
+	"strings"
 	"time"
 )
 
@@ -14,7 +15,7 @@ import (
 const zeroPace = 0.5e9
 
 // zeroEstimate counts instructions on this machine. Each figure is the difference
-// between a run that does the work and one that does less, so start-up cancels out.
+// between a run that does the work and one that does not, so start-up cancels out.
 func zeroEstimate(r *run) {
 	captured := filepath.Join(r.folder, "drive")
 	r.goProgram(carctl, "carctl")("capture", captured).ready()
@@ -22,30 +23,50 @@ func zeroEstimate(r *run) {
 		return r.instructions([]string{peerBinary(), "carctl", "costs", captured}, func(p *process) { use(p.ready()) })
 	}
 	r.note("An ESTIMATE for a Pi Zero 2 W, which has four cores: this machine's instructions, at %.1f billion a second on one.", zeroPace/1e9)
-	r.note("It leaves out the kernel and the guard, and knows nothing of the Pi's caches.")
+	r.note("It knows nothing of the Pi's caches. The idle car's count is from the processor time that it and its guard take here.")
 	report := func(what string, instructions, rate float64) {
 		seconds := instructions / zeroPace
 		r.note("  %-28s %10.0f instructions, %8s; %4.1f%% of a core at %.0f a second", what, instructions, milliseconds.show(seconds), 100*seconds*rate, rate)
 	}
 	startUp := costs(func(*process) {})
+	counts := map[string]float64{}
 	for _, work := range []struct {
 		name, trial string
 		rate        float64
 	}{{"Localising, a scan", "localise", 10}, {"The line pilot, a frame", "line", 20}, {"A bus message, alone", "message", 1000}} {
 		var pieces float64
-		total := costs(func(p *process) { pieces = p.ask(work.trial, patience) })
-		report(work.name, (total-startUp)/pieces, work.rate)
+		counts[work.trial] = costs(func(p *process) { pieces = p.ask(work.trial, patience) }) - startUp
+		report(work.name, counts[work.trial]/pieces, work.rate)
 	}
 
-	idle := func(length time.Duration) float64 {
-		return r.instructions(r.driveCommand(), func(p *process) {
-			p.address()
-			time.Sleep(length)
-			p.signal(syscall.SIGTERM)
-		})
+	// Under valgrind the guard takes the car for frozen. Bus messages, which are code like an idle car's, give the pace.
+	native := r.goProgram(carctl, "carctl")("costs", captured).ready()
+	pace := counts["message"] / native.busyDuring(func() { native.ask("message", patience) }).Seconds()
+	car := r.launch(carctl, r.driveCommand()...)
+	car.address()
+	const watched = 3 * time.Second
+	time.Sleep(watched) // for the ESC to arm
+	report("The idle car, a second", pace*car.busyDuring(func() { time.Sleep(watched) }).Seconds()/watched.Seconds(), 1)
+}
+
+func (p *process) busyDuring(f func()) time.Duration {
+	pid := strconv.Itoa(p.cmd.Process.Pid)
+	before := processorTime(pid)
+	f()
+	return processorTime(pid) - before
+}
+
+// processorTime counts the kernel's time too, and that of the process's children.
+func processorTime(pid string) (total time.Duration) {
+	for _, thread := range got(filepath.Glob("/proc/" + pid + "/task/*")) {
+		var running time.Duration
+		got(fmt.Sscan(string(got(os.ReadFile(thread+"/schedstat"))), &running))
+		total += running
+		for child := range strings.FieldsSeq(string(got(os.ReadFile(thread + "/children")))) {
+			total += processorTime(child)
+		}
 	}
-	const brief, longer = 2 * time.Second, 7 * time.Second
-	report("The idle car, a second", (idle(longer)-idle(brief))/(longer-brief).Seconds(), 1)
+	return total
 }
 
 var instructionTotal = regexp.MustCompile(`(?m)^summary: (\d+)`)
