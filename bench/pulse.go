@@ -51,10 +51,14 @@ func pulseWork(r *run) {
 	r.add(row{work: "With video, recording and raceline, p99", unit: milliseconds, quantile: 0.99, under: 0.005}, times)
 }
 
+func (r *run) carFile() string {
+	path := filepath.Join(r.folder, "car.toml")
+	must(os.WriteFile(path, []byte(carConfig), 0o644))
+	return path
+}
+
 func (r *run) driveCommand() []string {
-	config := filepath.Join(r.folder, "car.toml")
-	must(os.WriteFile(config, []byte(carConfig), 0o644))
-	return []string{carctlBinary(), "drive", "--config", config, "--listen", "127.0.0.1:0", "--cluster=false"}
+	return []string{carctlBinary(), "drive", "--config", r.carFile(), "--listen", "127.0.0.1:0", "--cluster=false"}
 }
 
 // commands come at random moments in the period of the car's own loop, as a person's do.

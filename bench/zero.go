@@ -23,37 +23,37 @@ func zeroEstimate(r *run) {
 		return r.instructions([]string{peerBinary(), "carctl", "costs", captured}, func(p *process) { use(p.ready()) })
 	}
 	r.note("An ESTIMATE for a Pi Zero 2 W, which has four cores: this machine's instructions, at %.1f billion a second on one.", zeroPace/1e9)
-	r.note("It knows nothing of the Pi's caches. The idle car's count is from the processor time that it and its guard take here.")
+	r.note("It leaves out the kernel and the guard, and knows nothing of the Pi's caches.")
 	report := func(what string, instructions, rate float64) {
 		seconds := instructions / zeroPace
 		r.note("  %-28s %10.0f instructions, %8s; %4.1f%% of a core at %.0f a second", what, instructions, milliseconds.show(seconds), 100*seconds*rate, rate)
 	}
 	startUp := costs(func(*process) {})
-	counts := map[string]float64{}
 	for _, work := range []struct {
 		name, trial string
 		rate        float64
 	}{{"Localising, a scan", "localise", 10}, {"The line pilot, a frame", "line", 20}, {"A bus message, alone", "message", 1000}} {
 		var pieces float64
-		counts[work.trial] = costs(func(p *process) { pieces = p.ask(work.trial, patience) }) - startUp
-		report(work.name, counts[work.trial]/pieces, work.rate)
+		total := costs(func(p *process) { pieces = p.ask(work.trial, patience) })
+		report(work.name, (total-startUp)/pieces, work.rate)
 	}
 
-	// Under valgrind the guard takes the car for frozen. Bus messages, which are code like an idle car's, give the pace.
-	native := r.goProgram(carctl, "carctl")("costs", captured).ready()
-	pace := counts["message"] / native.busyDuring(func() { native.ask("message", patience) }).Seconds()
+	const watched = 3 * time.Second
+	idle := func(length time.Duration) float64 {
+		return r.instructions([]string{peerBinary(), "carctl", "parked", r.carFile()}, func(p *process) {
+			p.ready()
+			time.Sleep(length)
+		})
+	}
+	report("The idle car, a second", (idle(2*watched)-idle(watched))/watched.Seconds(), 1)
+
 	car := r.launch(carctl, r.driveCommand()...)
 	car.address()
-	const watched = 3 * time.Second
-	time.Sleep(watched) // for the ESC to arm
-	report("The idle car, a second", pace*car.busyDuring(func() { time.Sleep(watched) }).Seconds()/watched.Seconds(), 1)
-}
-
-func (p *process) busyDuring(f func()) time.Duration {
-	pid := strconv.Itoa(p.cmd.Process.Pid)
+	pid := strconv.Itoa(car.cmd.Process.Pid)
+	time.Sleep(watched)
 	before := processorTime(pid)
-	f()
-	return processorTime(pid) - before
+	time.Sleep(watched)
+	r.note("Here an idle `carctl drive`, with its guard and the kernel, takes %.1f%% of a core.", 100*(processorTime(pid)-before).Seconds()/watched.Seconds())
 }
 
 // processorTime counts the kernel's time too, and that of the process's children.

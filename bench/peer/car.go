@@ -41,6 +41,15 @@ func simulatedCar(string) (string, trials) {
 	return n.Address(), nil
 }
 
+// parkedCar has no sensors and no real outputs. So it needs no guard, which would take a car under valgrind for frozen.
+func parkedCar(config string) (string, trials) {
+	rt := runtime.New(runtime.Options{})
+	board := mirroredBoard{new(sim.Board), gpio.Open(gpio.SysfsRoot())}
+	assembled := got(car.Assemble(rt, car.Options{Config: got(car.Load(config)), Board: board, Recorder: got(car.Record(rt))}))
+	must(assembled.Problem)
+	return startNode(rt, node.Options{Bridge: assembled.Bridge()}).Address(), nil
+}
+
 type mirroredBoard struct {
 	gpio.Board
 	files gpio.Board

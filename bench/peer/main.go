@@ -44,6 +44,7 @@ var roles = map[string]role{
 	"client hub":       natsClientHub,
 	"client guest":     natsClient,
 	"carctl car":       simulatedCar,
+	"carctl parked":    parkedCar,
 	"carctl capture":   capture,
 	"carctl costs":     costs,
 }
