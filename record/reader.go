@@ -70,7 +70,7 @@ func newReader(source io.ReaderAt, size int64, scan bool) (*Reader, error) {
 		return nil, errors.New("it is not an MCAP file; make one with `carctl record` or `carctl import tub`")
 	}
 	r := &Reader{cursor: cursor{source: source, size: size}}
-	if err := r.contents.load(&r.cursor, scan); err != nil {
+	if err := r.load(&r.cursor, scan); err != nil {
 		r.cursor.close()
 		return nil, err
 	}

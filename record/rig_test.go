@@ -93,6 +93,9 @@ func check(err error) {
 
 func newRig(t *testing.T, o rigOptions) *rig {
 	t.Helper()
+	if !o.threads {
+		t.Parallel() // which a bubble does not allow
+	}
 	if o.radius == 0 {
 		o.radius = 24
 	}
