@@ -30,7 +30,10 @@ export function recordedState(car, playback) {
       element.dataset.tone = tone;
       setText(find(element, "#headline"), headline);
       setText(find(element, "#reason"), sentence(state?.reason ?? ""));
-      setText(find(element, "#warning"), [state?.warning ?? "", playback.status?.problem ?? ""].map(sentence).join(" "));
+      setText(
+        find(element, "#warning"),
+        [state?.warning ?? "", playback.status?.problem ?? ""].map(sentence).join(" "),
+      );
       setText(find(element, "#replay-controls"), state ? controls(state) : "");
     },
   };
