@@ -43,7 +43,10 @@ func Join(ctx context.Context, o Options) (err error) {
 	rt := runtime.New(runtime.Options{Log: o.Log})
 	joined, err := node.Join(ctx, rt.Bus(), node.JoinOptions{Identity: o.Identity, Target: o.Car, Known: known})
 	if err != nil {
-		return errors.Join(explain(ctx, err), rt.Close())
+		if ctx.Err() != nil {
+			err = nil // interrupted while it looked
+		}
+		return errors.Join(err, rt.Close())
 	}
 	// The lender stops first, so that the car hears its farewell.
 	defer joined.Close()
@@ -72,18 +75,6 @@ func credentials() ([]node.Credential, error) {
 	}
 	own, err := node.LoadSecret()
 	return append(known, node.Credential{Secret: own}), err
-}
-
-func explain(ctx context.Context, err error) error {
-	switch {
-	case ctx.Err() != nil:
-		return nil
-	case errors.Is(err, cluster.ErrSecret):
-		return fmt.Errorf("%w; pair this machine with `carctl pair LINK`", err)
-	case errors.Is(err, cluster.ErrNoHub):
-		return fmt.Errorf("%w; a simulated car needs --cluster, and a real one must not have --cluster=false", err)
-	}
-	return err
 }
 
 func hubOf(c *cluster.Cluster) string {
