@@ -78,6 +78,9 @@ func deliver[T any](v *view, m Message[T]) (err error) {
 		if box, same := to.(*mailbox[T]); same {
 			return box.offer(Message[T]{Body: m.Body, env: env})
 		}
+		if node, remote := to.(*proxy); remote && !env.published { // the only one to get it, but for taps
+			return node.offerForeign(&foreign{value: m.Body}, env)
+		}
 		if converted == nil {
 			converted = &foreign{value: m.Body}
 		}

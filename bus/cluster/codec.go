@@ -129,7 +129,9 @@ func appendBody(b []byte, body any, wanted typeID) (_ []byte, err error) {
 // decodeBody may keep data, which nothing else must write.
 func decodeBody(id typeID, data []byte) (any, error) {
 	if id <= asBytes && len(data) < keepBuffer {
-		data = bytes.Clone(data)
+		own := make([]byte, len(data))
+		copy(own, data)
+		data = own
 	}
 	switch id {
 	case asJSON:

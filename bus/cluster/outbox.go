@@ -69,7 +69,8 @@ type outbox struct {
 	lastID   uint64
 }
 
-const maxSpares = 1024
+// maxSpares lets a full lane of the default size drain and fill again without allocating.
+const maxSpares = bus.DefaultMailbox
 
 func newOutbox() *outbox {
 	return &outbox{wake: make(chan struct{}, 1), flows: map[uint64]*flow{}, changed: map[string]bool{}, owed: map[uint64]bus.Outgoing{}}

@@ -6,7 +6,6 @@
 package quickjson
 
 import (
-	"bytes"
 	"cmp"
 	"encoding"
 	"encoding/json"
@@ -16,35 +15,47 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 // Decode returns what [json.Unmarshal] makes of text, which is not kept.
 func Decode[T any](text []byte) (T, error) {
-	var state struct { // in one allocation
-		scanner
-		value T
+	d := decoderOf[T]()
+	w := d.workspaces.Get().(*workspace[T])
+	var err error
+	if w.text = text; d.read == nil || !d.read(&w.scanner, reflect.ValueOf(&w.value).Elem()) || !w.atEnd() {
+		*w = workspace[T]{}
+		err = json.Unmarshal(text, &w.value)
 	}
-	if read := readerOf(reflect.TypeFor[T]()); read != nil {
-		if state.text = text; read(&state.scanner, reflect.ValueOf(&state.value).Elem()) && state.atEnd() {
-			return state.value, nil
-		}
-		state.value = *new(T)
-	}
-	err := json.Unmarshal(text, &state.value)
-	return state.value, err
+	value := w.value
+	*w = workspace[T]{}
+	d.workspaces.Put(w)
+	return value, err
+}
+
+// workspace holds what reflection would otherwise move to the heap for each text.
+type workspace[T any] struct {
+	scanner
+	value T
 }
 
 // A reader stores the next value, or reports that it gives up.
 type reader func(*scanner, reflect.Value) bool
 
-var readers sync.Map // reflect.Type to reader
+type decoder struct {
+	read       reader
+	workspaces sync.Pool
+}
 
-func readerOf(t reflect.Type) reader {
-	known, ok := readers.Load(t)
+var decoders sync.Map // reflect.Type to *decoder
+
+func decoderOf[T any]() *decoder {
+	t := reflect.TypeFor[T]()
+	known, ok := decoders.Load(t)
 	if !ok {
-		known, _ = readers.LoadOrStore(t, plan(t, 0))
+		known, _ = decoders.LoadOrStore(t, &decoder{plan(t, 0), sync.Pool{New: func() any { return new(workspace[T]) }}})
 	}
-	return known.(reader)
+	return known.(*decoder)
 }
 
 // maxTypeDepth ends the plan of a type that holds itself.
@@ -77,14 +88,16 @@ func plan(t reflect.Type, depth int) reader {
 
 func readRaw(s *scanner, into reflect.Value) bool {
 	text, ok := s.value()
-	into.SetBytes(bytes.Clone(text))
+	own := make([]byte, len(text))
+	copy(own, text)
+	into.SetBytes(own)
 	return ok
 }
 
 func readString(s *scanner, into reflect.Value) bool {
 	text, ok := s.unquoted()
 	into.SetString(string(text))
-	return ok
+	return ok && utf8.Valid(text)
 }
 
 func readBool(s *scanner, into reflect.Value) bool {

@@ -41,7 +41,7 @@ type (
 func TestReadsTheUsualCaseByItself(t *testing.T) {
 	s := &scanner{text: []byte(` {"b":true, "f":-1.5e3,"s":"a\"é\u00e9","m":{},"other":[null,{"a":0}],"all":[{"k":"x","S":[1,2]}]} `)}
 	var got everything
-	if !readerOf(reflect.TypeOf(got))(s, reflect.ValueOf(&got).Elem()) || !s.atEnd() {
+	if !decoderOf[everything]().read(s, reflect.ValueOf(&got).Elem()) || !s.atEnd() {
 		t.Errorf("it gave up at %q", s.text[s.at:])
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"math/bits"
 	"strings"
-	"unicode/utf8"
 )
 
 // maxNesting bounds the recursion. Deeper text is left to the standard library.
@@ -163,7 +162,7 @@ func (s *scanner) skipOrdinary() {
 	s.at = len(s.text) - len(rest)
 }
 
-// unquoted returns a string's contents, which may be part of the text.
+// unquoted returns a string's contents, which may be part of the text, and need not be UTF-8.
 func (s *scanner) unquoted() ([]byte, bool) {
 	if !s.take('"') {
 		return nil, false
@@ -185,7 +184,7 @@ func (s *scanner) unquoted() ([]byte, bool) {
 		s.skipOrdinary()
 		contents = append(append(contents, escaped[which]), s.text[from:s.at]...)
 	}
-	return contents, utf8.Valid(contents)
+	return contents, true
 }
 
 func (s *scanner) unquotedByStandard() ([]byte, bool) {
