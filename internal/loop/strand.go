@@ -100,11 +100,12 @@ func (s *Strand) take() {
 
 // run merges the queues' batches by sequence number.
 func (s *Strand) run() {
-	if len(s.turns) == 1 && !s.worker { // the usual case, with nothing to merge
-		for only := s.turns[0].source; only.run(drained) != drained; {
+	// Usually there is nothing to merge. A panic leaves the rest to the loop below.
+	if len(s.turns) == 1 && !s.worker {
+		if s.turns[0].seq = s.turns[0].source.run(drained); s.turns[0].seq == drained {
+			s.turns.Pop()
+			return
 		}
-		s.turns.Pop()
-		return
 	}
 	heap.Init(&s.turns)
 	for len(s.turns) > 0 {
