@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"sync"
 
 	"github.com/gorilla/websocket"
 
@@ -18,6 +19,7 @@ type framing interface {
 	heartbeat() []byte
 	// unpack appends a message's envelopes, which may be part of it.
 	unpack(to [][]byte, message []byte) ([][]byte, error)
+	// pack takes at least one parcel.
 	pack(to *bufio.Writer, batch []parcel)
 }
 
@@ -54,8 +56,7 @@ func (bare) unpack(to [][]byte, message []byte) ([][]byte, error) { return appen
 
 func (bare) pack(to *bufio.Writer, batch []parcel) {
 	for i := range batch {
-		p := &batch[i]
-		writeMessage(to, websocket.TextMessage, p.prefix, p.message.Body, p.suffix)
+		writeMessage(to, websocket.TextMessage, batch[i].parts()...)
 	}
 }
 
@@ -83,12 +84,19 @@ func (sockJS) unpack(to [][]byte, message []byte) ([][]byte, error) {
 	return to, nil
 }
 
+var packBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 func (sockJS) pack(to *bufio.Writer, batch []parcel) {
-	var text []byte
-	texts := make([]string, len(batch))
+	buffer := packBuffers.Get().(*[]byte)
+	defer packBuffers.Put(buffer)
+	text := append((*buffer)[:0], "a["...)
 	for i := range batch {
-		text = batch[i].appendTo(text[:0])
-		texts[i] = string(text)
+		text = append(text, '"')
+		for _, part := range batch[i].parts() {
+			text = quickjson.AppendEscaped(text, part)
+		}
+		text = append(text, `",`...)
 	}
-	writeMessage(to, websocket.TextMessage, []byte("a"), mustMarshal(texts))
+	text[len(text)-1], *buffer = ']', text
+	writeMessage(to, websocket.TextMessage, text)
 }

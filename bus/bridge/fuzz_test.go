@@ -25,7 +25,7 @@ func FuzzEnvelope(f *testing.F) {
 		s.receive([]byte(`{"type":"register","address":"a"}`))
 		s.receive(text)
 		for _, p := range out.take(nil) {
-			if written := p.appendTo(nil); !json.Valid(written) || !utf8.Valid(written) {
+			if written := bytes.Join(p.parts(), nil); !json.Valid(written) || !utf8.Valid(written) {
 				t.Errorf("wrote %q", written)
 			}
 		}

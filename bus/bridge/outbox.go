@@ -21,9 +21,7 @@ func (p *parcel) size() int {
 	return parcelOverhead + len(p.prefix) + len(p.message.Body) + len(p.suffix)
 }
 
-func (p *parcel) appendTo(text []byte) []byte {
-	return append(append(append(text, p.prefix...), p.message.Body...), p.suffix...)
-}
+func (p *parcel) parts() [][]byte { return [][]byte{p.prefix, p.message.Body, p.suffix} }
 
 // lane is one registration's share of the outbox.
 type lane struct {

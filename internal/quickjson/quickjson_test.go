@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"testing"
 	"time"
+	"unicode/utf8"
 )
 
 type (
@@ -75,5 +76,17 @@ func FuzzAgreesWithTheStandardLibrary(f *testing.F) {
 		agrees[tree](t, text)
 		agrees[quoted](t, text)
 		agrees[embedding](t, text)
+	})
+}
+
+func FuzzAppendEscaped(f *testing.F) {
+	f.Add([]byte("{\"a\":\"\\\\ long enough for a word\n\x00é\"}"))
+	f.Add([]byte("\xff\xfe\""))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		quoted := append(AppendEscaped([]byte(`"`), text), '"')
+		var got string
+		if err := json.Unmarshal(quoted, &got); err != nil || !utf8.Valid(quoted) || got != string([]rune(string(text))) {
+			t.Errorf("%q became %s: %v", text, quoted, err)
+		}
 	})
 }
