@@ -70,9 +70,11 @@ func Start(o Options, log *slog.Logger) (*Process, error) {
 
 func (p *Process) Read(data []byte) (int, error) { return p.stdout.Read(data) }
 
+// Write never fails: a program that has stopped reading is heard out, and the end of its output tells that it has gone.
 func (p *Process) Write(data []byte) (int, error) {
-	p.preamble.Do(func() { _, _ = p.stdin.Write(p.options.preamble) }) // the next write fails too
-	return p.stdin.Write(data)
+	p.preamble.Do(func() { _, _ = p.stdin.Write(p.options.preamble) })
+	_, _ = p.stdin.Write(data)
+	return len(data), nil
 }
 
 // Close closes the program's standard input and output. Call [Process.End] too.
@@ -91,8 +93,9 @@ func (p *Process) Kill(reason error) {
 // End is for when the conversation is over, with the error that ended it. If
 // that is the end of the program's output, it has a moment to exit by itself.
 func (p *Process) End(cause error) *Exit {
+	var fault error // told even if it has exited meanwhile
 	if _, garbled := errors.AsType[*bridge.FrameError](cause); garbled {
-		cause = fmt.Errorf("%w; standard output is for frames, so print to standard error", cause)
+		fault = fmt.Errorf("%w; standard output is for frames, so print to standard error", cause)
 	}
 	if errors.Is(cause, io.EOF) || errors.Is(cause, io.ErrUnexpectedEOF) {
 		cause = errors.New("it closed its standard output")
@@ -104,7 +107,7 @@ func (p *Process) End(cause error) *Exit {
 	p.Kill(cause)
 	<-p.exited
 	_ = p.Close() // perhaps for the second time
-	return &Exit{Program: filepath.Base(p.options.Command[0]), State: p.state, Killed: p.killed, Output: p.output.latest()}
+	return &Exit{Program: filepath.Base(p.options.Command[0]), State: p.state, Killed: cmp.Or(fault, p.killed), Output: p.output.latest()}
 }
 
 // Exit is how a process ended.
