@@ -83,6 +83,7 @@ func TestARunThatEndsEarlySaysWhy(t *testing.T) {
 	steady := func(command autonomy.Command) func(*race.Options) {
 		return func(o *race.Options) {
 			o.Car.Sensors.Lidar, o.Pilot.Needs = nil, autonomy.Odometry // and so no automatic braking
+			o.Pilot.Movable = false
 			o.Pilot.New = func(autonomy.Setup) (autonomy.Pilot, error) {
 				return autonomy.Func(func(autonomy.Input) (autonomy.Command, error) { return command, nil }), nil
 			}
@@ -121,6 +122,7 @@ func TestThePilotIsToldARoughStartAndItsErrorIsMeasured(t *testing.T) {
 	o.Prepare = func(w *sim.World, c *autonomy.Course) {
 		off, turned = c.Start.Sub(w.Motion().Point).Norm(), math.Abs(c.Start.Yaw-w.Motion().Yaw)
 	}
+	o.Pilot.Movable = false
 	o.Pilot.New = func(s autonomy.Setup) (autonomy.Pilot, error) {
 		return autonomy.Func(func(in autonomy.Input) (autonomy.Command, error) {
 			s.Host.ShowPose(in.Tick, *s.Start)
