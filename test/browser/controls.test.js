@@ -145,7 +145,7 @@ test("gamepad", async (t) => {
       (gamepad) =>
         new Promise((read) => {
           navigator.getGamepads = () => {
-            read();
+            if (new Error().stack.includes("Gamepads.poll")) read(); // the settings look at pads too
             return [null, gamepad];
           };
         }),
