@@ -25,7 +25,7 @@ func localWork(r *run) {
 		rates := r.interleave(r.warmed(askEach(work.trial, programs)))
 		r.add(row{work: work.name, unit: millions, ratios: map[string]float64{vertx: 2, vertxSpread: 2, protoActor: 2}}, rates)
 		if work.mayNotAllocate {
-			r.add(row{unit: allocations, under: 0.001}, results{{carctl, []float64{programs[0].ask("allocations", 0)}}})
+			r.add(row{work: "Its allocations", unit: allocations, under: 0.001}, results{{carctl, []float64{programs[0].ask("allocations", 0)}}})
 		}
 	}
 }
