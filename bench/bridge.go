@@ -10,10 +10,17 @@ import (
 	"time"
 )
 
+// vertxOneLoop always has a socket and its consumer on one thread. With more loops that is left to chance.
+const vertxOneLoop = vertx + ", one loop"
+
 // bridgeWork loads the bare WebSocket endpoint with the same clients, from this process.
 func bridgeWork(r *run) {
 	var names, addresses []string
-	for _, start := range r.withVertx(r.goProgram(carctl, "carctl")) {
+	programs := r.withVertx(r.goProgram(carctl, "carctl"))
+	if r.hasVertx() {
+		programs = append(programs, r.vertxOnLoops(vertxOneLoop, 1))
+	}
+	for _, start := range programs {
 		server := start("bridge")
 		names, addresses = append(names, server.name), append(addresses, server.address())
 	}
@@ -34,7 +41,7 @@ func bridgeWork(r *run) {
 			trial, hangUp := work.load.connect(r, address)
 			entrants, hangUps = append(entrants, entrant{names[i], trial}), append(hangUps, hangUp)
 		}
-		r.add(row{work: work.name, unit: work.unit, ratios: map[string]float64{vertx: 2}}, r.interleave(r.warmed(entrants)))
+		r.add(row{work: work.name, unit: work.unit, ratios: map[string]float64{vertx: 2, vertxOneLoop: 2}}, r.interleave(r.warmed(entrants)))
 		for _, hangUp := range hangUps {
 			hangUp()
 		}

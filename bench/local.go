@@ -1,10 +1,6 @@
 package main
 
-import (
-	"runtime"
-	"slices"
-	"strconv"
-)
+import "runtime"
 
 // vertxSpread puts verticles on different threads, as carctl and Vert.x's defaults do. Vert.x is faster with one loop.
 const vertxSpread = vertx + ", a loop for each core"
@@ -16,7 +12,7 @@ func localWork(r *run) {
 		programs = append(programs, start("local").ready())
 	}
 	if r.hasVertx() {
-		programs = append(programs, r.vertxProgram(vertxSpread, append(slices.Clip(forSpeed), "-Dloops="+strconv.Itoa(runtime.NumCPU()))...)("local").ready())
+		programs = append(programs, r.vertxOnLoops(vertxSpread, runtime.NumCPU())("local").ready())
 	}
 	for _, work := range []struct {
 		name, trial    string

@@ -81,6 +81,10 @@ func (r *run) withVertx(programs ...program) []program {
 	return slices.Insert(programs, 1, r.vertxProgram(vertx, forSpeed...))
 }
 
+func (r *run) vertxOnLoops(name string, loops int) program {
+	return r.vertxProgram(name, append([]string{"-Dloops=" + strconv.Itoa(loops)}, forSpeed...)...)
+}
+
 func (r *run) hasVertx() bool {
 	if _, err := exec.LookPath("mvn"); err != nil || r.java == "" {
 		r.note("Vert.x was left out: it needs mvn, and a JDK of version 17 or later.")
