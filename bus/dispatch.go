@@ -93,12 +93,16 @@ func deliver[T any](v *view, m Message[T]) (err error) {
 		chosen = turns[v.turn(reach, len(turns))]
 	}
 
-	if len(v.taps) > 0 {
+	taps := v.onlookers
+	if env.published {
+		taps = v.taps
+	}
+	if len(taps) > 0 {
 		overheard := env
 		if env.call != nil || !env.published && v.proxied {
 			overheard = &envelope{from: env.from, headers: env.headers, localOnly: env.localOnly, tapsOnly: true}
 		}
-		for _, tap := range v.taps {
+		for _, tap := range taps {
 			// A node that gets the message for a consumer shows it to its own taps.
 			if r := tap.consumer(); r.hears(reach) && tap != chosen && (!env.published || r.weight == 0) {
 				_ = offer(tap, overheard) // a tap's losses are counted, and are not the sender's concern

@@ -21,12 +21,14 @@ type topicSettings struct {
 	policy    Policy
 	exclusive bool
 	localOnly bool
+	sole      bool
 	check     any // func(T) error
 }
 
 type consumerSettings struct {
 	policy    Policy
 	localOnly bool
+	sole      bool
 }
 
 // Policy is a mailbox's bound, and what happens at it. The bound counts the
@@ -70,6 +72,17 @@ func LocalOnly() Scope { return Scope{} }
 func (Scope) applyToTopic(s *topicSettings)       { s.localOnly = true }
 func (Scope) applyToConsumer(s *consumerSettings) { s.localOnly = true }
 func (Scope) applyToEnvelope(e *envelope)         { e.localOnly = true }
+
+// Precedence is the type of [Sole].
+type Precedence struct{}
+
+// Sole makes a consumer take every message that is sent to its address, which
+// other consumers then only overhear, as taps do. On a topic, it gives the hub's
+// consumer that place on the other nodes too.
+func Sole() Precedence { return Precedence{} }
+
+func (Precedence) applyToTopic(s *topicSettings)       { s.sole = true }
+func (Precedence) applyToConsumer(s *consumerSettings) { s.sole = true }
 
 // Timeout is how long a request waits for its reply.
 type Timeout time.Duration

@@ -2,6 +2,7 @@ package bus
 
 import (
 	"container/list"
+	"slices"
 	"sync/atomic"
 
 	"github.com/carctl/carctl/internal/loop"
@@ -26,6 +27,8 @@ type view struct {
 	route           *route
 	owner           *Endpoint
 	consumers, taps []member
+	// onlookers overhear what is sent: the taps, and the consumers that a sole one displaces.
+	onlookers []member
 	// turns lists the consumers within each reach, a proxy once for each that it stands for.
 	turns   [reaches][]member
 	proxied bool
@@ -78,16 +81,39 @@ func (b *Bus) view(address string) *view {
 		v.proxied = v.proxied || c.remote()
 		scoped = scoped || c.localOnly || c.remote()
 	}
-	for within := range reaches {
-		if v.turns[within] = v.consumers; scoped {
-			v.turns[within] = turnsOf(v.consumers, within)
+	takers := v.consumers
+	v.onlookers = slices.Clip(v.taps)
+	if sole := soleOf(address, v.consumers); sole != nil {
+		takers = []member{sole}
+		for _, m := range v.consumers {
+			if m != sole && !m.consumer().tap {
+				v.onlookers = append(v.onlookers, m)
+			}
 		}
 	}
-	if len(v.consumers) > 0 && len(v.taps) == 0 {
+	for within := range reaches {
+		if v.turns[within] = takers; scoped {
+			v.turns[within] = turnsOf(takers, within)
+		}
+	}
+	if len(v.consumers) > 0 && len(v.onlookers) == 0 {
 		v.queues = v.consumers[0].queuesOf(v.consumers)
 	}
 	r.current.Store(v)
 	return v
+}
+
+// soleOf returns nil if the consumers take turns.
+func soleOf(address string, consumers []member) (sole member) {
+	topic := declarationOf(address)
+	for _, m := range consumers {
+		if c := m.consumer(); c.sole {
+			return m
+		} else if c.endpoint.hub && topic != nil && topic.soleAtHub() {
+			sole = m
+		}
+	}
+	return sole
 }
 
 func turnsOf(consumers []member, within reach) (turns []member) {

@@ -15,6 +15,7 @@ type spec[T any] struct {
 	policy    Policy
 	exclusive bool
 	localOnly bool
+	sole      bool
 	check     func(T) error
 	floats    *floatPlan
 	// other is the address's declaration, if that is of another type than T.
@@ -29,6 +30,7 @@ type declaration interface {
 	mailbox() Policy
 	bodyType() reflect.Type
 	local() bool
+	soleAtHub() bool
 }
 
 var declared sync.Map // address to declaration
@@ -48,7 +50,7 @@ func NewTopic[T any](address string, options ...TopicOption) Topic[T] {
 	for _, o := range options {
 		o.applyToTopic(&settings)
 	}
-	s := &spec[T]{address: address, policy: settings.policy, exclusive: settings.exclusive, localOnly: settings.localOnly, floats: floatsOf(reflect.TypeFor[T]())}
+	s := &spec[T]{address: address, policy: settings.policy, exclusive: settings.exclusive, localOnly: settings.localOnly, sole: settings.sole, floats: floatsOf(reflect.TypeFor[T]())}
 	if settings.check != nil {
 		s.check = settings.check.(func(T) error)
 	}
@@ -118,6 +120,8 @@ func (s *spec[T]) mailbox() Policy { return s.policy }
 func (s *spec[T]) bodyType() reflect.Type { return reflect.TypeFor[T]() }
 
 func (s *spec[T]) local() bool { return s.localOnly }
+
+func (s *spec[T]) soleAtHub() bool { return s.sole }
 
 func (s *spec[T]) convey(body any, env *envelope) error {
 	typed, err := convert[T](&foreign{value: body})

@@ -57,7 +57,7 @@ func input[T any](g *Gate, t bus.Topic[T], apply func(now time.Duration, who uin
 		} else if m.WantsReply() {
 			m.Reply(topic.Seat{Driver: g.machine.Driver()})
 		}
-	}, options...)
+	}, append(options, bus.Sole())...) // a script that listens in must not take every other stop
 }
 
 // notice is an input that cannot be refused.

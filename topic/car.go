@@ -11,13 +11,13 @@ var (
 	// CarState is published every [Period], and at once when the status changes.
 	CarState = bus.NewTopic[State]("car.state", bus.KeepLatest(1), bus.Exclusive())
 	// CarArm makes the sender the driver, and answers with a [Seat].
-	CarArm = bus.NewTopic[Empty]("car.arm")
+	CarArm = bus.NewTopic[Empty]("car.arm", bus.Sole())
 	// CarCalibrate makes the sender the driver of a calibration, and answers with a [Seat].
-	CarCalibrate = bus.NewTopic[Empty]("car.calibrate")
+	CarCalibrate = bus.NewTopic[Empty]("car.calibrate", bus.Sole())
 	// CarMode chooses who steers. Only the driver may ask.
-	CarMode = bus.NewTopic[Mode]("car.mode", bus.Check(Mode.Validate))
+	CarMode = bus.NewTopic[Mode]("car.mode", bus.Sole(), bus.Check(Mode.Validate))
 	// CarStop disarms. Only a newer stop can push one out of the mailbox, so none is lost.
-	CarStop = bus.NewTopic[Stop]("car.stop", bus.KeepLatest(64))
+	CarStop = bus.NewTopic[Stop]("car.stop", bus.Sole(), bus.KeepLatest(64))
 	// CarInfo answers with an [Info].
 	CarInfo = bus.NewTopic[Empty]("car.info")
 	// CarTrim moves the steering's centre, saves it, and answers with the new [Trim].

@@ -12,13 +12,13 @@ import (
 var (
 	// DriveManual is the driver's answer to every [CarState], in every mode.
 	// The mailbox is deep enough that a pass through zero throttle is seen.
-	DriveManual = bus.NewTopic[Command]("drive.manual", bus.KeepLatest(64), bus.Check(Command.Validate))
+	DriveManual = bus.NewTopic[Command]("drive.manual", bus.Sole(), bus.KeepLatest(64), bus.Check(Command.Validate))
 	// DrivePilot is sent by the engaged pilot for each sensor reading.
 	DrivePilot = bus.NewTopic[Command]("drive.pilot", bus.KeepLatest(64), bus.Check(Command.Validate))
 	// DriveProbe takes the place of [DriveManual] while calibrating.
-	DriveProbe = bus.NewTopic[ProbeCommand]("drive.probe", bus.KeepLatest(64), bus.Check(ProbeCommand.Validate))
+	DriveProbe = bus.NewTopic[ProbeCommand]("drive.probe", bus.Sole(), bus.KeepLatest(64), bus.Check(ProbeCommand.Validate))
 	// DriveLimit is sent by any verticle that restricts the car or warns its driver.
-	DriveLimit = bus.NewTopic[Limit]("drive.limit", bus.Check(Limit.Validate))
+	DriveLimit = bus.NewTopic[Limit]("drive.limit", bus.Sole(), bus.Check(Limit.Validate))
 	// DriveOut is published by the gate alone: for each command, and every [Period].
 	DriveOut = bus.NewTopic[Output]("drive.out", bus.KeepLatest(1), bus.Exclusive())
 	// OutputHealth is published every [Period] by each part that the gate needs.

@@ -20,7 +20,7 @@ var (
 	// network at [Pi.Host]. If the car cannot join, it forgets the new password,
 	// returns within about a minute to the network or hotspot that it was on, and
 	// says why in [Pi.Problem].
-	PiWifiJoin = bus.NewTopic[Join]("pi.wifi.join", bus.Mailbox(16))
+	PiWifiJoin = bus.NewTopic[Join]("pi.wifi.join", bus.LocalOnly(), bus.Mailbox(16))
 )
 
 // PiRequests lists the addresses above, all of which a paired page may request.
