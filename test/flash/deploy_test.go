@@ -89,6 +89,8 @@ func checkDeployOfAPilot(p *pi, choose func(fault string)) {
 		"maps/it's.png\nmaps/it's.yaml\nmaps/own.yaml\nscripts/my-pilot/My Pilot.py\nscripts/my-pilot/gains.py\nscripts/my-pilot/models/net.bin")
 
 	p.sh("cd /root; echo 'SPEED = 2' >gains.py; echo 2 >models/more.bin; sed -i s/0.05/0.1/ *.yaml")
+	wantRolledBack("another map of that name")
+	p.sh("sed -i s/0.1/0.05/ /root/*.yaml")
 	choose("d")
 	wantRolledBack("The old one and its settings are back")
 }

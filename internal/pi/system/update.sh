@@ -18,12 +18,12 @@ refuse() {
 # Maps, scripts and recordings are in folders of their own.
 each_setting() { find "$home" -maxdepth 1 -type f -size -4096k "$@"; }
 
-# The cargo is pilots and maps, such as scripts/NAME and maps/FILE. Each replaces its namesake, and
+# The cargo is pilots and maps, such as scripts/NAME/FILE and maps/FILE. Each file replaces its namesake, and
 # the rest are left alone. The service's own user writes them, since it could have left links there.
 cargo=$new/cargo
 as_car() { (cd "$home" && runuser -u carctl -- env CARCTL_HOME="$home" "$@"); }
-list_cargo() { [ ! -d "$cargo" ] || find "$cargo" -mindepth 2 -maxdepth 2 -printf '%P\0'; }
-remove_cargo() { list_cargo | as_car xargs -0 rm -rf --; }
+list_cargo() { [ ! -d "$cargo" ] || find "$cargo" -type f -printf '%P\0'; }
+remove_cargo() { list_cargo | as_car xargs -0 rm -f --; }
 
 keep_replaced() {
 	# shellcheck disable=SC2016 # the inner shell expands these
@@ -83,6 +83,12 @@ fi
 if [ -f "$new/pilot" ] && ! reads_settings "$candidate"; then
 	refuse "A pilot is listed in the car's car.toml, so calibrate the car first. Nothing was changed."
 fi
+for file in "$cargo"/maps/*.yaml "$cargo"/maps/*.png; do
+	theirs=maps/${file##*/}
+	if [ -f "$file" ] && [ -e "$home/$theirs" ] && ! as_car cmp -s - "$theirs" <"$file"; then
+		refuse "The car has another map of that name, in $home/$theirs. Rename yours, or delete that one. Nothing was changed."
+	fi
+done
 
 # From here on the update ends one way or the other, even if the link drops.
 trap '' HUP INT PIPE
