@@ -177,8 +177,11 @@ func (v *Verticle) obey(in Input, out outcome, stalest topic.Tick) {
 	}
 }
 
+const furthestPathStart = 1.0 // m
+
 func (v *Verticle) publishIntent(tick topic.Tick, path []Point) {
-	if len(path) == 0 {
+	// A path that starts far from the car is in another frame, and checking it would miss what is ahead.
+	if len(path) == 0 || path[0].Norm() > furthestPathStart {
 		return
 	}
 	intent := topic.Intent{Tick: tick, Points: make([]topic.Point, len(path))}

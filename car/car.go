@@ -4,6 +4,7 @@ package car
 import (
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/carctl/carctl/bus"
 	"github.com/carctl/carctl/bus/bridge"
@@ -79,6 +80,7 @@ func Assemble(rt *runtime.Runtime, o Options) (*Car, error) {
 		MaxMessageBytes: 64 << 10,
 		MaxQueuedBytes:  1 << 20,
 		MaxRate:         5000,
+		ReplyTimeout:    10 * time.Minute, // shortening a long recording copies it
 	}}
 	for pattern := range first.routes {
 		c.Routes[pattern] = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -93,7 +93,7 @@ func (c replayCommand) Run(ctx context.Context) error {
 			return err
 		}
 		return replay.Serve(ctx, r, replay.ServeOptions{Listen: string(c.Listen), Secret: secret, Ready: func(n *node.Node) {
-			if underService() {
+			if isService() {
 				announce(n, false)
 			} else {
 				fmt.Printf("Open this link to watch the %.1f s of %s. No car moves.\n\n  %s\n\n", r.Length().Seconds(), c.File, n.Link())

@@ -51,7 +51,8 @@ func post(ctx context.Context, address, token string, sealed []byte) ([]byte, er
 		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
+	request.Close = true
+	response, err := new(http.Transport).RoundTrip(request) // no proxy and no redirect gets the token
 	if err != nil {
 		return nil, fmt.Errorf("%w; check that `carctl run --listen %s` is running", err, address)
 	}

@@ -136,7 +136,9 @@ class Command(NamedTuple):
     acceleration: float = 0
     """How fast speed is changing, which lets the throttle act ahead of the motor's lag."""
     path: Sequence[tuple[float, float]] = ()
-    """Where the car is about to go, a point every 10 to 30 cm. Automatic braking checks it in place of an arc."""
+    """Where the car is about to go, from the car: x forward, y left, a point every 10 to 30 cm.
+
+    Automatic braking checks it in place of an arc."""
 
 
 @dataclass(frozen=True)
