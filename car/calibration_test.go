@@ -55,7 +55,7 @@ func TestSavingKeepsTheOwnersCommentsAndThePreviousFile(t *testing.T) {
 	b := assemble(t, options(t, written(t, buggy+own), new(gpiotest.Board)))
 	b.answer(slices.Concat([]string{"lifted", "keep"}, steeringAnswers, escAnswers)...)
 	text := contents(b.path)
-	if !strings.Contains(text, "left_us = 1220 # µs, as far as it goes") || !strings.HasSuffix(text, own) || contents(b.path+PreviousSuffix) != buggy+own {
+	if !strings.Contains(text, "left_us = 1220 # µs, as far as it goes") || !strings.HasSuffix(text, own) || contents(b.path+previousSuffix) != buggy+own {
 		t.Errorf("saved\n%s", text)
 	}
 }
@@ -75,7 +75,7 @@ func TestABrokenFileIsReplacedByAKitOfTwoBridgesAndKept(t *testing.T) {
 		b.until("both motors drive, the right one with its inputs swapped", shows(board, w))
 	}
 	saved, err := Load(b.path)
-	if err != nil || saved.Name != "buggy" || len(saved.Hosts) != 1 || contents(b.path+PreviousSuffix) != broken {
+	if err != nil || saved.Name != "buggy" || len(saved.Hosts) != 1 || contents(b.path+previousSuffix) != broken {
 		t.Errorf("saved %+v, %v", saved, err)
 	}
 }

@@ -39,7 +39,7 @@ type Options struct {
 	Recorder *record.Recorder
 	Scripts  ScriptsOptions
 
-	// Save is set by [Assemble], for features. It writes keys as [Edit] does, keeps
+	// Save is set by [Assemble], for features. It sets keys in car.toml, keeps
 	// the previous file, and rebuilds the car, which must be disarmed and on the real
 	// clock. It calls done on another goroutine, after the caller has been replaced.
 	Save func(values map[string]any, done func(error))

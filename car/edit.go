@@ -13,8 +13,8 @@ import (
 	"github.com/carctl/carctl/internal/tomlfile"
 )
 
-// PreviousSuffix ends the name of the copy that is kept of a replaced car.toml.
-const PreviousSuffix = ".previous"
+// previousSuffix ends the name of the copy that is kept of a replaced car.toml.
+const previousSuffix = ".previous"
 
 // editing keeps one edit from undoing another.
 var editing sync.Mutex
@@ -44,10 +44,10 @@ func (change change) apply(name string, text []byte, unreadable error) ([]byte, 
 	return text, c, err
 }
 
-// Edit sets keys, such as "steering.trim_us", in a car.toml, and leaves the rest
+// edit sets keys, such as "steering.trim_us", in a car.toml, and leaves the rest
 // as the owner wrote it. A nil value removes a key. The file is replaced
 // atomically, and only by a valid one. A running car does not notice: see [Options.Save].
-func Edit(path string, values map[string]any) (Config, error) {
+func edit(path string, values map[string]any) (Config, error) {
 	return rewrite(path, setting(values), false)
 }
 
@@ -87,5 +87,5 @@ func keepCopy(path string) error {
 	} else if err != nil {
 		return err
 	}
-	return maybe.WriteFile(path+PreviousSuffix, old, 0o644)
+	return maybe.WriteFile(path+previousSuffix, old, 0o644)
 }

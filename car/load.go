@@ -14,8 +14,8 @@ import (
 	"github.com/carctl/carctl/internal/tomlfile"
 )
 
-// MaxConfigBytes is the most that a car.toml may hold.
-const MaxConfigBytes = 256 << 10
+// maxConfigBytes is the most that a car.toml may hold.
+const maxConfigBytes = 256 << 10
 
 const fileName = "car.toml"
 
@@ -80,9 +80,9 @@ func ReadText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := tomlfile.ReadText(file, MaxConfigBytes)
+	text, err := tomlfile.ReadText(file, maxConfigBytes)
 	if errors.Is(err, tomlfile.ErrTooLong) {
-		return nil, fmt.Errorf("%s is over %d KiB, so it is no car's settings", path, MaxConfigBytes>>10)
+		return nil, fmt.Errorf("%s is over %d KiB, so it is no car's settings", path, maxConfigBytes>>10)
 	}
 	return text, err
 }

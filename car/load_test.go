@@ -117,14 +117,14 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		if got, err := Load(path); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
-		if got, err := Edit(path, map[string]any{"steering.trim_us": 5.0}); err != nil || got.Steering.TrimUS != 5 {
+		if got, err := edit(path, map[string]any{"steering.trim_us": 5.0}); err != nil || got.Steering.TrimUS != 5 {
 			t.Errorf("%s: edited to %+v, %v", name, got, err)
 		}
 	}
 }
 
 func TestAHugeFileIsRefused(t *testing.T) {
-	if _, err := Load(written(t, buggy+strings.Repeat("#", MaxConfigBytes))); err == nil || !strings.Contains(err.Error(), "over 256 KiB") {
+	if _, err := Load(written(t, buggy+strings.Repeat("#", maxConfigBytes))); err == nil || !strings.Contains(err.Error(), "over 256 KiB") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -135,10 +135,10 @@ func TestEditKeepsCommentsAndNeverWritesAMistake(t *testing.T) {
 	if os.Symlink(path, link) != nil {
 		link = path
 	}
-	_, err := Edit(link, map[string]any{"steering.left_us": 1850.0, "throttle.arming_seconds": nil})
+	_, err := edit(link, map[string]any{"steering.left_us": 1850.0, "throttle.arming_seconds": nil})
 	must(t, err)
 	want := strings.NewReplacer("1900", "1850", "arming_seconds = 0\n", "").Replace(buggy)
-	if _, err := Edit(link, map[string]any{"throttle.limit": 7.0}); err == nil {
+	if _, err := edit(link, map[string]any{"throttle.limit": 7.0}); err == nil {
 		t.Error("a limit of 7 was saved")
 	}
 	if got := contents(path); got != want {

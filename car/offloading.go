@@ -67,7 +67,7 @@ func offloading(o Options, all []part) feature {
 	}
 	if o.Path != "" {
 		planner.Save = func(held []string) error {
-			_, err := Edit(o.Path, map[string]any{"offload.hold": held})
+			_, err := edit(o.Path, map[string]any{"offload.hold": held})
 			return err
 		}
 	}

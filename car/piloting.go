@@ -124,7 +124,7 @@ func saveTuning(path, pilot string) func(autonomy.Values) error {
 		for name, value := range values {
 			keys["pilots."+pilot+"."+name] = value
 		}
-		_, err := Edit(path, keys)
+		_, err := edit(path, keys)
 		return err
 	}
 }

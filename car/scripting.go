@@ -93,7 +93,7 @@ func (s ScriptsOptions) verticle(file string) part {
 	l := &listedScript{status: topic.Script{File: file}}
 	l.Files = func() []string { return append(script.Files(path), settings) }
 	l.Open = func(onError func(error)) (runtime.Spec, runtime.Factory, error) {
-		spec, factory, err := script.Open(path, script.Options{Python: s.Config.Interpreter(s.From), OnError: onError, StopLimit: scriptStopLimit})
+		spec, factory, err := script.Open(path, script.Options{Python: s.Config.interpreter(s.From), OnError: onError, StopLimit: scriptStopLimit})
 		values, confErr := conf.Read(settings)
 		spec.Config = values.With(nil)
 		return spec, factory, errors.Join(err, confErr)
@@ -108,7 +108,7 @@ func (s ScriptsOptions) pilot(file string, o Options) part {
 	l.Alone = true
 	l.Files = func() []string { return script.Files(path) }
 	l.Open = func(onError func(error)) (runtime.Spec, runtime.Factory, error) {
-		d, err := pilotscript.Load(path, pilotscript.Options{Python: s.Config.Interpreter(s.From), OnFault: func(f *pilotscript.Fault) { onError(f) }})
+		d, err := pilotscript.Load(path, pilotscript.Options{Python: s.Config.interpreter(s.From), OnFault: func(f *pilotscript.Fault) { onError(f) }})
 		if err != nil {
 			return runtime.Spec{}, nil, err
 		}

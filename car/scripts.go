@@ -10,8 +10,8 @@ import (
 	"github.com/carctl/carctl/sim"
 )
 
-// MaxScripts bounds the scripts of one car, of both kinds together.
-const MaxScripts = 16
+// maxScripts bounds the scripts of one car, of both kinds together.
+const maxScripts = 16
 
 // ScriptsConfig is the [scripts] table of car.toml. Its paths start from that file's folder.
 type ScriptsConfig struct {
@@ -25,8 +25,8 @@ type ScriptsConfig struct {
 
 // validateScripts leaves each script's own faults to the page, so that none keeps the car from arming.
 func (c Config) validateScripts() error {
-	if n := len(c.Scripts.Verticles) + len(c.Scripts.Pilots); n > MaxScripts {
-		return gpio.BadKey("scripts", "lists %d scripts, and may list %d; let one script deploy others", n, MaxScripts)
+	if n := len(c.Scripts.Verticles) + len(c.Scripts.Pilots); n > maxScripts {
+		return gpio.BadKey("scripts", "lists %d scripts, and may list %d; let one script deploy others", n, maxScripts)
 	}
 	return nil
 }
@@ -46,8 +46,8 @@ func beside(config, file string) string {
 	return filepath.Join(filepath.Dir(config), file)
 }
 
-// Interpreter returns the Python of the car.toml at a path.
-func (s ScriptsConfig) Interpreter(config string) string {
+// interpreter returns the Python of the car.toml at a path.
+func (s ScriptsConfig) interpreter(config string) string {
 	if !strings.ContainsAny(s.Python, `/\`) {
 		return s.Python
 	}
@@ -84,10 +84,10 @@ func ListPilot(config, file string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := pilotscript.Load(beside(config, file), pilotscript.Options{Python: c.Scripts.Interpreter(config)}); err != nil {
+	if _, err := pilotscript.Load(beside(config, file), pilotscript.Options{Python: c.Scripts.interpreter(config)}); err != nil {
 		return err
 	}
 	others := slices.DeleteFunc(c.Scripts.Pilots, func(listed string) bool { return pilotName(listed) == pilotName(file) })
-	_, err = Edit(config, map[string]any{"scripts.pilots": append(others, file)})
+	_, err = edit(config, map[string]any{"scripts.pilots": append(others, file)})
 	return err
 }

@@ -151,7 +151,7 @@ func TestAFeatureSavesKeysAndItsRouteFollows(t *testing.T) {
 	}
 
 	must(t, save("name", "new"))
-	if served() != "new" || contents(b.path) != strings.Replace(buggy, "buggy", "new", 1) || contents(b.path+PreviousSuffix) != buggy {
+	if served() != "new" || contents(b.path) != strings.Replace(buggy, "buggy", "new", 1) || contents(b.path+previousSuffix) != buggy {
 		t.Errorf("got %q and\n%s", served(), contents(b.path))
 	}
 	b.arm()
@@ -160,7 +160,7 @@ func TestAFeatureSavesKeysAndItsRouteFollows(t *testing.T) {
 func TestSettingsThatCannotBeWrittenDoNotStayInEffect(t *testing.T) {
 	save := addFeature(t)
 	b := assemble(t, options(t, written(t, buggy), new(gpiotest.Board)))
-	must(t, os.MkdirAll(filepath.Join(b.path+PreviousSuffix, "in the way"), 0o700))
+	must(t, os.MkdirAll(filepath.Join(b.path+previousSuffix, "in the way"), 0o700))
 	b.refused(save("throttle.limit", 1.0), "cannot be saved")
 	b.arm()
 	if limit := b.sees().Limit; limit != 0.3 || contents(b.path) != buggy {

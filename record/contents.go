@@ -194,8 +194,8 @@ func (t *contents) addMetadata(c *cursor, record []byte) error {
 	case tailName:
 		_ = json.Unmarshal(described, &t.tail) // the messages are good without it
 	case headName:
-		if format, _ := strconv.Atoi(m.Metadata["format"]); format > Format {
-			return fmt.Errorf("it is of format %d, and this carctl reads up to %d; update carctl", format, Format)
+		if format, _ := strconv.Atoi(m.Metadata["format"]); format > formatVersion {
+			return fmt.Errorf("it is of format %d, and this carctl reads up to %d; update carctl", format, formatVersion)
 		}
 		if err := json.Unmarshal(described, &t.info); err != nil && c.followed() {
 			return fmt.Errorf("its description is damaged: %w", err)

@@ -13,13 +13,13 @@ import (
 	"github.com/pierrec/lz4/v4"
 )
 
-// MaxChunkBytes is the largest chunk, or other record, that a [Reader] takes.
-const MaxChunkBytes = 64 << 20
+// maxChunkBytes is the largest chunk, or other record, that a [Reader] takes.
+const maxChunkBytes = 64 << 20
 
 // prefixBytes is a record's opcode and length.
 const prefixBytes = 9
 
-var errTooLarge = fmt.Errorf("it has a record of more than %d MB; rewrite it with smaller chunks", MaxChunkBytes>>20)
+var errTooLarge = fmt.Errorf("it has a record of more than %d MB; rewrite it with smaller chunks", maxChunkBytes>>20)
 
 // cursor walks a file's records, and those inside its chunks. Unlike the
 // library's lexer it gives what is whole of a torn chunk, and skips a damaged one.
@@ -68,14 +68,14 @@ func (c *cursor) next() (mcap.OpCode, []byte, error) {
 		}
 		start := c.offset + prefixBytes
 		present := min(length, uint64(c.size-start))
-		if present < length && (op != mcap.OpChunk || length > MaxChunkBytes) {
+		if present < length && (op != mcap.OpChunk || length > maxChunkBytes) {
 			return 0, nil, io.EOF
 		}
 		c.from, c.offset = c.offset, start+int64(present)
 		if op == mcap.OpMessageIndex || op == mcap.OpAttachment || op > mcap.OpDataEnd {
 			continue
 		}
-		if length > MaxChunkBytes {
+		if length > maxChunkBytes {
 			return 0, nil, errTooLarge
 		}
 		if uint64(cap(c.record)) < present {
@@ -152,7 +152,7 @@ func (c *cursor) unpack(compression string, packed []byte, size uint64) ([]byte,
 	case mcap.CompressionZSTD:
 		var err error
 		if c.zstd == nil {
-			c.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(MaxChunkBytes))
+			c.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxChunkBytes))
 		}
 		if err != nil {
 			return nil, err
@@ -164,7 +164,7 @@ func (c *cursor) unpack(compression string, packed []byte, size uint64) ([]byte,
 	default:
 		return nil, fmt.Errorf("it is compressed with %.20q; rewrite it with zstd, lz4 or no compression", compression)
 	}
-	if size > MaxChunkBytes {
+	if size > maxChunkBytes {
 		return nil, errTooLarge
 	}
 	c.unpacked.Reset()

@@ -17,8 +17,8 @@ import (
 	"github.com/carctl/carctl/topic"
 )
 
-// Format numbers the layout that this version writes. It reads every earlier one.
-const Format = 1
+// formatVersion numbers the layout that this version writes. It reads every earlier one.
+const formatVersion = 1
 
 // Message is one body, as it passed on the bus.
 type Message struct {

@@ -120,7 +120,7 @@ func newWriter(out io.Writer, spool spool, info Info) (*Writer, error) {
 	if w.mcap, err = mcap.NewWriter(w.out, w.options); err != nil {
 		return nil, err
 	}
-	head := &mcap.Metadata{Name: headName, Metadata: map[string]string{"format": strconv.Itoa(Format), "info": string(described)}}
+	head := &mcap.Metadata{Name: headName, Metadata: map[string]string{"format": strconv.Itoa(formatVersion), "info": string(described)}}
 	if err := cmp.Or(w.mcap.WriteHeader(&mcap.Header{Library: "carctl"}), w.mcap.WriteMetadata(head), w.out.Flush()); err != nil {
 		return nil, err
 	}

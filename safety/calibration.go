@@ -10,8 +10,8 @@ import (
 // A probe starts from the middle at each press, and moves by small steps only:
 // any output may turn out to be the motor.
 const (
-	ProbeStartUS = 1500
-	ProbeStepUS  = 10 // the most in one topic.Period
+	probeStartUS = 1500
+	probeStepUS  = 10 // the most in one topic.Period
 )
 
 type calibration struct {
@@ -57,7 +57,7 @@ func (m *Machine) Probe(now time.Duration, who uint64, c topic.ProbeCommand) err
 		*cal = calibration{released: true}
 	case !cal.released:
 	case c.Output != cal.probe.Output:
-		cal.wanted, cal.probe, cal.steppedAt = c.Probe, topic.Probe{Output: c.Output, PulseUS: ProbeStartUS}, now
+		cal.wanted, cal.probe, cal.steppedAt = c.Probe, topic.Probe{Output: c.Output, PulseUS: probeStartUS}, now
 	default:
 		cal.wanted = c.Probe
 	}
@@ -69,6 +69,6 @@ func (c *calibration) advance(now time.Duration, holding bool) {
 		*c = calibration{}
 	} else if now-c.steppedAt >= topic.Period {
 		c.steppedAt = now
-		c.probe.PulseUS += min(max(c.wanted.PulseUS-c.probe.PulseUS, -ProbeStepUS), ProbeStepUS)
+		c.probe.PulseUS += min(max(c.wanted.PulseUS-c.probe.PulseUS, -probeStepUS), probeStepUS)
 	}
 }

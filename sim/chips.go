@@ -45,7 +45,7 @@ func (t *mpuTwin) step(m *moment, c *sensor.IMUConfig) {
 		return
 	}
 	now := m.Motion()
-	change := now.Velocity().Sub(m.before.Velocity().Rotate(grid.Direction(m.before.Yaw - now.Yaw)))
+	change := now.velocity().Sub(m.before.velocity().Rotate(grid.Direction(m.before.Yaw - now.Yaw)))
 	accel := change.Scale(1 / dt).Unrotate(grid.Direction(c.YawDeg * math.Pi / 180))
 	yawRate := now.YawRate + gyroAtRest + gyroNoise*m.c.Rand().NormFloat64()
 	if now.Speed != 0 {

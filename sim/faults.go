@@ -16,10 +16,9 @@ const (
 	usualDelayMS     = 150
 )
 
-// FaultNames is what [ParseFaults] reads, for a flag's help.
-const FaultNames = "link-loss, delay[=MS], dropout[=SENSOR], slippery, flat-battery or under-voltage"
+const faultNames = "link-loss, delay[=MS], dropout[=SENSOR], slippery, flat-battery or under-voltage"
 
-// ParseFaults reads faults by their [FaultNames]. A dropout that names no sensor
+// ParseFaults reads faults by their names. A dropout that names no sensor
 // is of the lidar and the camera, which pilots steer by.
 func ParseFaults(names []string) (f topic.Faults, err error) {
 	for _, text := range names {
@@ -39,7 +38,7 @@ func ParseFaults(names []string) (f topic.Faults, err error) {
 		case name == "dropout":
 			f.Dropout = append(f.Dropout, topic.Sensor(value))
 		default:
-			return f, fmt.Errorf("there is no fault %.40q; choose %s", text, FaultNames)
+			return f, fmt.Errorf("there is no fault %.40q; choose %s", text, faultNames)
 		}
 	}
 	return f, f.Validate()

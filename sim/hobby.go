@@ -33,7 +33,7 @@ func (h *hobbyCar) step(m *Motion, p Pulses, traction float64) {
 	}
 	drive, brake := h.esc.step(h.car, p.Throttle)
 	grip, axle, wheel := chassis.Grip*traction, chassis.Wheelbase/2, grid.Direction(m.WheelAngle)
-	v := m.Velocity()
+	v := m.velocity()
 	for range substeps {
 		along := clamp(h.push(v.X, drive, brake, slice), driveShare*grip)
 		// Each axle carries half the car, and has what the friction circle leaves.

@@ -74,7 +74,7 @@ func (l *lidarTwin) step(m *moment) {
 // poseBefore returns where the car was a few milliseconds ago.
 func (m *moment) poseBefore(seconds float64) grid.Pose {
 	now := m.Motion()
-	return grid.Pose{Point: now.ToWorld(now.Velocity().Scale(-seconds)), Yaw: now.Yaw - now.YawRate*seconds}
+	return grid.Pose{Point: now.ToWorld(now.velocity().Scale(-seconds)), Yaw: now.Yaw - now.YawRate*seconds}
 }
 
 func appendWord(data []byte, value float64) []byte {

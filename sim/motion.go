@@ -28,8 +28,8 @@ type Motion struct {
 	Slip       float64 // rad from the heading to the direction of travel
 }
 
-// Velocity is the motion in the car's own frame.
-func (m *Motion) Velocity() grid.Point { return grid.Direction(m.Slip).Scale(m.Speed) }
+// velocity is the motion in the car's own frame.
+func (m *Motion) velocity() grid.Point { return grid.Direction(m.Slip).Scale(m.Speed) }
 
 func (m *Motion) setVelocity(v grid.Point) {
 	sign := math.Copysign(1, v.X)

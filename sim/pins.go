@@ -55,7 +55,7 @@ type encoderTwin struct {
 }
 
 func (e *encoderTwin) step(m *moment) {
-	speed := (m.before.Velocity().X + m.motion.Velocity().X) / 2
+	speed := (m.before.velocity().X + m.motion.velocity().X) / 2
 	if m.motion.Speed == 0 || droppedOut(m.Faults, topic.Encoder) {
 		return
 	}

@@ -86,7 +86,7 @@ func (w *World) collide(before grid.Pose, wall grid.Point) {
 	for pushed := nudge; pushed <= math.Abs(m.Speed)*dt+2*nudge; pushed += nudge {
 		at := grid.Pose{Point: m.Add(out.Scale(pushed)), Yaw: m.Yaw}
 		if _, hit := w.touches(at); !hit {
-			v, normal := m.Velocity(), out.Unrotate(grid.Direction(m.Yaw))
+			v, normal := m.velocity(), out.Unrotate(grid.Direction(m.Yaw))
 			m.Pose = at
 			// The wheels turn what is left of the motion back along the car.
 			m.setVelocity(grid.Point{X: v.Sub(normal.Scale(min(v.Dot(normal), 0))).X * scrape})

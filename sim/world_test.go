@@ -96,9 +96,9 @@ func TestTheHobbyCarsTyresSaturate(t *testing.T) {
 		hold(w, 5, 0, 0.7)
 		most, grip := 0.0, w.Car.Chassis.Grip*traction
 		for range 300 {
-			before := w.motion.Velocity().Rotate(grid.Direction(w.motion.Yaw))
+			before := w.motion.velocity().Rotate(grid.Direction(w.motion.Yaw))
 			m := hold(w, dt, -1, 0.7)
-			most = max(most, m.Velocity().Rotate(grid.Direction(m.Yaw)).Sub(before).Norm()/dt)
+			most = max(most, m.velocity().Rotate(grid.Direction(m.Yaw)).Sub(before).Norm()/dt)
 		}
 		if most < 0.8*grip || most > rearGrip*grip || w.motion.YawRate <= 0 || math.Abs(w.motion.Slip) > 0.3 {
 			t.Errorf("%v m/s² on a grip of %v, ending as %+v", most, grip, w.motion)

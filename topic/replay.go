@@ -17,8 +17,8 @@ var (
 
 // The bounds of a replay's speed, as a multiple of real time.
 const (
-	SlowestReplay = 0.1
-	FastestReplay = 16
+	slowestReplay = 0.1
+	fastestReplay = 16
 )
 
 // Playback is where a replay is.
@@ -43,6 +43,6 @@ type PlaybackChange struct {
 func (p PlaybackChange) Validate() error {
 	return cmp.Or(
 		within("seconds", *cmp.Or(p.Seconds, new(0.0)), 0, math.MaxInt32),
-		within("speed", *cmp.Or(p.Speed, new(1.0)), SlowestReplay, FastestReplay),
+		within("speed", *cmp.Or(p.Speed, new(1.0)), slowestReplay, fastestReplay),
 	)
 }

@@ -68,6 +68,9 @@ func (e *easel) draw(c *runtime.Context) {
 	})
 }
 
+// Picture draws a map, which may be nil, as the answer to [topic.MapView].
+func Picture(m *grid.Map) (topic.MapPicture, error) { return pictureOf(m, nil) }
+
 // pictureOf shrinks a map to fit, keeping thin walls.
 func pictureOf(m *grid.Map, path []grid.Pose) (topic.MapPicture, error) {
 	if m == nil {

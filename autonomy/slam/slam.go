@@ -19,16 +19,16 @@ import (
 
 // The limits of one map.
 const (
-	// MaxKeyframes is about 2 km of driving, or less with many turns.
-	MaxKeyframes = 5000
-	// MaxSpan bounds the driven area on each side, in metres.
-	MaxSpan = 200
+	// maxKeyframes is about 2 km of driving, or less with many turns.
+	maxKeyframes = 5000
+	// maxSpan bounds the driven area on each side, in metres.
+	maxSpan = 200
 )
 
 // Errors of [Mapper.AddScan].
 var (
 	// ErrFull means that the drive has reached a limit. The map so far is still good.
-	ErrFull = fmt.Errorf("the map is at its limit of about 2 km of driving, within %d m by %d m", MaxSpan, MaxSpan)
+	ErrFull = fmt.Errorf("the map is at its limit of about 2 km of driving, within %d m by %d m", maxSpan, maxSpan)
 	// ErrBlind means that the scan was skipped.
 	ErrBlind = errors.New("the lidar sees too few walls")
 )
@@ -74,7 +74,7 @@ func (m *Mapper) AddEstimate(o topic.Odometry) { m.predictor.addOdometry(o, fals
 
 // AddScan takes the next scan. One that is no newer than the last is ignored.
 func (m *Mapper) AddScan(scan topic.Scan) error {
-	if len(m.frames) >= MaxKeyframes || m.driven.longestSide() > MaxSpan {
+	if len(m.frames) >= maxKeyframes || m.driven.longestSide() > maxSpan {
 		return ErrFull
 	}
 	end, sweep := seconds(scan.Tick), math.Abs(scan.TimeStep)/1000*float64(len(scan.Ranges))

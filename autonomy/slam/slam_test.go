@@ -209,7 +209,7 @@ func TestDriveBeyondTheLimitIsRefused(t *testing.T) {
 		m.AddOdometry(topic.Odometry{Tick: scan.Tick, Speed: 5})
 		err = m.AddScan(scan)
 	}
-	if !errors.Is(err, ErrFull) || m.Travelled() < MaxSpan || m.Travelled() > MaxSpan+5 {
+	if !errors.Is(err, ErrFull) || m.Travelled() < maxSpan || m.Travelled() > maxSpan+5 {
 		t.Errorf("after %.0f m: %v", m.Travelled(), err)
 	}
 	if width, height := m.Survey().Sketch(256).Size(); max(width, height) > 256 {

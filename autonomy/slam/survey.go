@@ -8,8 +8,8 @@ import (
 	"github.com/carctl/carctl/internal/grid"
 )
 
-// Resolution is the side of a map's cells, in metres.
-const Resolution = 0.05
+// mapResolution is the side of a map's cells, in metres.
+const mapResolution = 0.05
 
 // Survey is a drive as it was known at one moment. It never changes, so its slow
 // methods can run beside the [Mapper].
@@ -44,10 +44,10 @@ func (s Survey) Map() *grid.Map {
 	if len(s.frames) == 0 {
 		return nil
 	}
-	m := draw(s.frames, Resolution)
+	m := draw(s.frames, mapResolution)
 	for i, f := range s.frames[1:] {
 		from := s.frames[i].pose
-		steps := math.Ceil(f.pose.Sub(from.Point).Norm()/Resolution) + 1
+		steps := math.Ceil(f.pose.Sub(from.Point).Norm()/mapResolution) + 1
 		for k := 0.0; k <= steps; k++ {
 			m.FillDisc(from.Lerp(f.pose.Point, k/steps), trackWidth/2, grid.Free)
 		}
@@ -65,7 +65,7 @@ func (s Survey) Sketch(side int) *grid.Map {
 	for i := 0; i < len(s.frames); i += len(s.frames)/maxFrames + 1 {
 		some = append(some, s.frames[i])
 	}
-	return draw(some, max(Resolution, extent(some).longestSide()/float64(side-1)))
+	return draw(some, max(mapResolution, extent(some).longestSide()/float64(side-1)))
 }
 
 // Circuit returns the centre line of the circuit in the survey's map, in the direction

@@ -24,7 +24,7 @@ func Begin(present Tables, o Options) Question {
 
 func (d Draft) chooseKit() Question {
 	var choices []choice
-	if d.Wired() {
+	if d.wired() {
 		choices = append(choices, on("keep", "Keep the present wiring", d.checkOutputs).explained(d.wiring()))
 	}
 	for _, k := range kit.All() {

@@ -20,8 +20,8 @@ type Tables struct {
 	Sensors  sensor.Config `toml:"sensors,omitempty"`
 }
 
-// Wired reports whether the tables name any outputs. The zero value does not.
-func (t Tables) Wired() bool { return t.Throttle.Kind != motor.Kind{} }
+// wired reports whether the tables name any outputs. The zero value does not.
+func (t Tables) wired() bool { return t.Throttle.Kind != motor.Kind{} }
 
 // Options say what kind of car is being calibrated.
 type Options struct {

@@ -153,7 +153,7 @@ func TestAnyAnswersLeadToValidSettingsAndPossibleProbes(t *testing.T) {
 			if err != nil {
 				continue
 			}
-			if q = next; q.Draft.Wired() {
+			if q = next; q.Draft.wired() {
 				err = q.Draft.Throttle.Validate()
 				if err == nil && !q.Draft.Throttle.Steers() {
 					err = q.Draft.Steering.Validate()

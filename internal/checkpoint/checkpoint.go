@@ -8,8 +8,8 @@ import (
 	"math"
 )
 
-// ErrDamaged means that the bytes were not saved by the same list of fields.
-var ErrDamaged = errors.New("the checkpoint is damaged, or from another version")
+// errDamaged means that the bytes were not saved by the same list of fields.
+var errDamaged = errors.New("the checkpoint is damaged, or from another version")
 
 // Codec passes fields into a checkpoint, or out of one.
 type Codec struct {
@@ -28,7 +28,7 @@ func Save(list func(*Codec)) []byte {
 func Restore(data []byte, list func(*Codec)) error {
 	c := Codec{data: data, restoring: true}
 	if list(&c); c.failed || len(c.data) > 0 {
-		return ErrDamaged
+		return errDamaged
 	}
 	return nil
 }

@@ -13,16 +13,16 @@ import (
 // The limits of a map's image, which are checked before its pixels are read.
 const (
 	MaxCells = 36_000_000
-	MaxSide  = 20_000
+	maxSide  = 20_000
 )
 
 func checkSize(width, height int) error {
 	if width < 1 || height < 1 {
 		return errors.New("it has no pixels")
 	}
-	if width > MaxSide || height > MaxSide || width*height > MaxCells {
+	if width > maxSide || height > maxSide || width*height > MaxCells {
 		return fmt.Errorf("%d by %d pixels is over the limit of %d million, or %d on a side; crop it, or scale it down and raise `resolution`",
-			width, height, MaxCells/1_000_000, MaxSide)
+			width, height, MaxCells/1_000_000, maxSide)
 	}
 	return nil
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/carctl/carctl/record"
 )
 
-// MaxLength is the longest recording. Its silences cost time too.
-const MaxLength = 7 * 24 * time.Hour
+// maxLength is the longest recording. Its silences cost time too.
+const maxLength = 7 * 24 * time.Hour
 
 // Recording is an open file that has messages.
 type Recording struct {
@@ -38,8 +38,8 @@ func Open(path string) (*Recording, error) {
 	r := &Recording{Reader: reader, path: path, summary: reader.Summary()}
 	if len(r.summary.Counts) == 0 {
 		err = fmt.Errorf("%s has no messages: nothing was recorded, or it was cut before the first", path)
-	} else if r.Length() < 0 || r.Length() > MaxLength {
-		err = fmt.Errorf("%s spans more than the limit of %v days; its times may be damaged", path, MaxLength.Hours()/24)
+	} else if r.Length() < 0 || r.Length() > maxLength {
+		err = fmt.Errorf("%s spans more than the limit of %v days; its times may be damaged", path, maxLength.Hours()/24)
 	}
 	if err != nil {
 		return nil, errors.Join(err, reader.Close())

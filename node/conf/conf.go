@@ -21,7 +21,7 @@ import (
 // Limits of one file.
 const (
 	MaxBytes   = 1 << 20
-	MaxNesting = 100
+	maxNesting = 100
 )
 
 // Values is a configuration. It holds only what JSON can.
@@ -80,7 +80,7 @@ func parseTOML(text []byte) (values Values, line int, err error) {
 }
 
 func check(key string, value any, depth int) error {
-	if depth > MaxNesting {
+	if depth > maxNesting {
 		return errTooDeep
 	}
 	switch value := value.(type) {

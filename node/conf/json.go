@@ -8,7 +8,7 @@ import (
 	"io"
 )
 
-var errTooDeep = fmt.Errorf("values are nested more than %d deep; flatten them", MaxNesting)
+var errTooDeep = fmt.Errorf("values are nested more than %d deep; flatten them", maxNesting)
 
 func parseJSON(text []byte) (values Values, line int, err error) {
 	lineAt := func(offset int64) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
@@ -30,7 +30,7 @@ func parseJSON(text []byte) (values Values, line int, err error) {
 
 // readValue takes well-formed text. Unlike Decode, it notices a key that is given twice.
 func readValue(d *json.Decoder, depth int) (any, error) {
-	if depth > MaxNesting {
+	if depth > maxNesting {
 		return nil, errTooDeep
 	}
 	token, err := d.Token()

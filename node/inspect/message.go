@@ -16,7 +16,7 @@ import (
 // Limits on what a client sends.
 const (
 	MaxMessageBytes = 2 << 20
-	MaxTimeout      = 10 * time.Minute
+	maxTimeout      = 10 * time.Minute
 )
 
 // Verb says how a message is delivered.
@@ -64,8 +64,8 @@ func CheckAddress(address string) error {
 
 // CheckTimeout reports a timeout that a server would refuse.
 func CheckTimeout(timeout time.Duration) error {
-	if timeout <= 0 || timeout > MaxTimeout {
-		return fmt.Errorf("the timeout must be above 0, and %v at most", MaxTimeout)
+	if timeout <= 0 || timeout > maxTimeout {
+		return fmt.Errorf("the timeout must be above 0, and %v at most", maxTimeout)
 	}
 	return nil
 }

@@ -77,8 +77,8 @@ func (t table) count(key string, most int) int {
 // list reads a list of tables. Plain text stands for a table with only its first key.
 func (t table) list(key string, known ...string) (tables []table) {
 	items := field[[]any](t, key, fmt.Sprintf("a list: in square brackets, or in TOML a [[%s]] table for each", key))
-	if len(items) > MaxEntries {
-		t.fail(key, "has more than %d entries; remove some", MaxEntries)
+	if len(items) > maxEntries {
+		t.fail(key, "has more than %d entries; remove some", maxEntries)
 		return nil
 	}
 	for i, item := range items {

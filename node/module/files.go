@@ -20,12 +20,12 @@ import (
 const maxPathLength = 1024
 
 var (
-	errTooLarge = fmt.Errorf("it holds more than %d MiB; keep large data outside the module", MaxBytes>>20)
-	errTooMany  = fmt.Errorf("it holds more than %d files; remove those that it does not need", MaxFiles)
+	errTooLarge = fmt.Errorf("it holds more than %d MiB; keep large data outside the module", maxBytes>>20)
+	errTooMany  = fmt.Errorf("it holds more than %d files; remove those that it does not need", maxFiles)
 )
 
-// Load reads a module from a folder or a zip.
-func Load(name string) (Module, error) {
+// loadModule reads a module from a folder or a zip.
+func loadModule(name string) (Module, error) {
 	info, err := os.Stat(name)
 	if err != nil {
 		return Module{}, fmt.Errorf("%w; a module is a folder or a zip with a module.toml in it", err)
@@ -58,7 +58,7 @@ func (c *collection) add(name string, size int64, open func() (io.ReadCloser, er
 	if _, twice := c.files[name]; twice {
 		return fmt.Errorf("it holds %s twice; make it again", name)
 	}
-	if size < 0 || size > MaxBytes-c.bytes {
+	if size < 0 || size > maxBytes-c.bytes {
 		return errTooLarge
 	}
 	file, err := open()
@@ -80,7 +80,7 @@ func (c *collection) addFolder(folder string) error {
 		return err
 	}
 	defer root.Close()
-	if top, _ := fs.ReadDir(root.FS(), "."); !slices.ContainsFunc(top, func(e fs.DirEntry) bool { return IsManifest(e.Name()) }) {
+	if top, _ := fs.ReadDir(root.FS(), "."); !slices.ContainsFunc(top, func(e fs.DirEntry) bool { return isManifest(e.Name()) }) {
 		return nil // no module, and perhaps a very large folder
 	}
 	return walk(root.FS(), func(name string, entry fs.DirEntry) error {
@@ -102,7 +102,7 @@ func walk(folder fs.FS, visit func(string, fs.DirEntry) error) error {
 		switch visited++; {
 		case err != nil:
 			return err
-		case visited > MaxFiles:
+		case visited > maxFiles:
 			return errTooMany
 		case !litter(entry.Name()) || name == ".":
 			return visit(name, entry)
@@ -114,7 +114,7 @@ func walk(folder fs.FS, visit func(string, fs.DirEntry) error) error {
 }
 
 func (c *collection) addZipFile(name string, size int64) error {
-	if size > MaxBytes {
+	if size > maxBytes {
 		return errTooLarge
 	}
 	file, err := os.Open(name)
@@ -130,7 +130,7 @@ func (c *collection) addZip(r io.ReaderAt, size int64) error {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // names are checked below
 		return fmt.Errorf("%w; a module is a folder or a zip", err)
 	}
-	if len(archive.File) > 2*MaxFiles { // macOS adds one for each
+	if len(archive.File) > 2*maxFiles { // macOS adds one for each
 		return errTooMany
 	}
 	for _, entry := range archive.File {
@@ -146,7 +146,7 @@ func (c *collection) addZip(r io.ReaderAt, size int64) error {
 			return fmt.Errorf("%s is a link or a device, and a zip may hold only files; put the file itself in", name)
 		case entry.Flags&encrypted != 0 || entry.Method != zip.Store && entry.Method != zip.Deflate:
 			return fmt.Errorf("%s is encrypted or unusually compressed; make the zip with no password, and with Deflate", name)
-		case len(c.files) == MaxFiles:
+		case len(c.files) == maxFiles:
 			return errTooMany
 		}
 		if err := c.add(name, int64(entry.UncompressedSize64), entry.Open); err != nil {

@@ -29,11 +29,11 @@ func zipOf(t testing.TB, all files, more func(*zip.Writer)) []byte {
 }
 
 func loadZip(t *testing.T, archive []byte) (Module, error) {
-	return Load(filepath.Join(writeAll(t, files{"a.zip": string(archive)}), "a.zip"))
+	return loadModule(filepath.Join(writeAll(t, files{"a.zip": string(archive)}), "a.zip"))
 }
 
 func TestZipsFromEachSystemEqualTheFolder(t *testing.T) {
-	folder, err := Load(writeAll(t, files{"module.toml": smallManifest, "lib/é.js": "1", ".git/HEAD": "", "lib/__pycache__/a.pyc": "", "module.toml~": ""}))
+	folder, err := loadModule(writeAll(t, files{"module.toml": smallManifest, "lib/é.js": "1", ".git/HEAD": "", "lib/__pycache__/a.pyc": "", "module.toml~": ""}))
 	must(t, err)
 	for system, all := range map[string]files{
 		"plain": {"./": "", "./module.toml": smallManifest, "lib/é.js": "1"},
@@ -74,11 +74,11 @@ func TestAZipCannotExpandWithoutBound(t *testing.T) {
 			_, _ = entry.Write(make([]byte, 1000))
 		})
 	}
-	for size, want := range map[uint64]string{MaxBytes + 1: "more than 128 MiB", 1 << 63: "more than 128 MiB", 10: "not a valid zip"} {
+	for size, want := range map[uint64]string{maxBytes + 1: "more than 128 MiB", 1 << 63: "more than 128 MiB", 10: "not a valid zip"} {
 		_, err := loadZip(t, claiming(size))
 		wantError(t, err, want)
 	}
-	c := &collection{files: map[string][]byte{}, bytes: MaxBytes - 5}
+	c := &collection{files: map[string][]byte{}, bytes: maxBytes - 5}
 	two := zipOf(t, files{"a": "123", "b": "456"}, nil)
 	wantError(t, c.addZip(bytes.NewReader(two), int64(len(two))), "more than 128 MiB")
 }
@@ -88,10 +88,10 @@ func TestAFolderMayLinkOnlyWithinItself(t *testing.T) {
 	if err := os.Symlink("x.js", filepath.Join(outer, "a/lib/é.js")); err != nil {
 		t.Skip("links cannot be made here:", err)
 	}
-	_, err := Load(filepath.Join(outer, "a"))
+	_, err := loadModule(filepath.Join(outer, "a"))
 	must(t, err)
 	must(t, os.Symlink("../private", filepath.Join(outer, "a/out")))
-	_, err = Load(filepath.Join(outer, "a"))
+	_, err = loadModule(filepath.Join(outer, "a"))
 	wantError(t, err, "out is neither a file nor a link to one inside the module")
 }
 

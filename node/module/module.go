@@ -22,9 +22,9 @@ import (
 
 // Limits, past which a module or a plan is refused.
 const (
-	MaxBytes     = 128 << 20 // of a plan's files together, unpacked
-	MaxFiles     = 20_000    // of a module, with its folders
-	MaxEntries   = 1000      // in a list of modules or verticles
+	maxBytes     = 128 << 20 // of a plan's files together, unpacked
+	maxFiles     = 20_000    // of a module, with its folders
+	maxEntries   = 1000      // in a list of modules or verticles
 	MaxInstances = 1024
 )
 
@@ -46,13 +46,13 @@ type Module struct {
 
 var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
 
-// IsManifest reports whether a file has a manifest's name: module.toml or module.json.
-func IsManifest(name string) bool {
+// isManifest reports whether a file has a manifest's name: module.toml or module.json.
+func isManifest(name string) bool {
 	return strings.EqualFold(name, "module.toml") || strings.EqualFold(name, "module.json")
 }
 
 func fromFiles(origin string, files map[string][]byte) (Module, error) {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return !IsManifest(name) })
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return !isManifest(name) })
 	if len(names) == 0 {
 		return Module{}, fmt.Errorf("%s is no module: it has no module.toml or module.json at its top", origin)
 	} else if len(names) > 1 {

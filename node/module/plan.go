@@ -24,7 +24,7 @@ type Plan struct {
 // A module gets the settings; a deployment file has its own.
 func (p *Plan) Add(path string, settings conf.Values) error {
 	switch {
-	case IsManifest(filepath.Base(path)):
+	case isManifest(filepath.Base(path)):
 		return p.addModule(filepath.Dir(path), settings)
 	case IsDeploymentFile(path):
 		return p.addDeployment(path)
@@ -33,20 +33,20 @@ func (p *Plan) Add(path string, settings conf.Values) error {
 }
 
 // IsDeploymentFile goes by the name: a .toml or .json file that is no manifest.
-func IsDeploymentFile(path string) bool { return conf.Is(path) && !IsManifest(filepath.Base(path)) }
+func IsDeploymentFile(path string) bool { return conf.Is(path) && !isManifest(filepath.Base(path)) }
 
 // AddVerticle adds one of the program's Go verticles.
 func (p *Plan) AddVerticle(v Verticle) { p.Modules = append(p.Modules, alone(v, "")) }
 
 func (p *Plan) addModule(path string, settings conf.Values) error {
 	p.Sources = append(p.Sources, path)
-	_ = walk(os.DirFS(path), func(name string, entry fs.DirEntry) error { // Load reports what is wrong
+	_ = walk(os.DirFS(path), func(name string, entry fs.DirEntry) error { // loadModule reports what is wrong
 		if entry.IsDir() {
 			p.Sources = append(p.Sources, filepath.Join(path, name))
 		}
 		return nil
 	})
-	m, err := Load(path)
+	m, err := loadModule(path)
 	if err != nil {
 		return err
 	}
@@ -56,8 +56,8 @@ func (p *Plan) addModule(path string, settings conf.Values) error {
 	for _, m := range p.Modules {
 		total += m.size()
 	}
-	if total > MaxBytes {
-		return fmt.Errorf("with %s, the modules hold more than %d MiB; keep large data outside them", path, MaxBytes>>20)
+	if total > maxBytes {
+		return fmt.Errorf("with %s, the modules hold more than %d MiB; keep large data outside them", path, maxBytes>>20)
 	}
 	return nil
 }

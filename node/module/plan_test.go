@@ -71,7 +71,7 @@ func FuzzManifest(f *testing.F) {
 }
 
 func BenchmarkOrdering(b *testing.B) {
-	for _, n := range []int{10, MaxEntries} {
+	for _, n := range []int{10, maxEntries} {
 		var chain Plan
 		for i := range n {
 			chain.Modules = append(chain.Modules, Module{Name: fmt.Sprint(i), Needs: map[string]string{fmt.Sprint(i + 1): "*"}})

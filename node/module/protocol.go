@@ -27,7 +27,7 @@ const (
 	partBytes    = 256 << 10
 	maxStepBytes = 2 * partBytes
 	// maxPlanBytes leaves room for names, config and base64.
-	maxPlanBytes = 2 * MaxBytes
+	maxPlanBytes = 2 * maxBytes
 )
 
 type step struct {

@@ -27,8 +27,8 @@ import (
 // Route is the pattern at which a [Stream] is served.
 const Route = "GET /video"
 
-// MaxViewers is how many may watch at once.
-const MaxViewers = 16
+// maxViewers is how many may watch at once.
+const maxViewers = 16
 
 const (
 	patience      = 20 * time.Second // for a viewer to take a picture and ask again
@@ -55,7 +55,7 @@ func (s *Stream) Start(c *runtime.Context) error {
 func (s *Stream) join(frames chan topic.Frame) (lifetime context.Context, admitted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.c == nil || len(s.viewers) == MaxViewers {
+	if s.c == nil || len(s.viewers) == maxViewers {
 		return nil, false
 	}
 	if s.viewers[frames] = true; len(s.viewers) == 1 {

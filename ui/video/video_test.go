@@ -103,7 +103,7 @@ func TestOtherOriginsAndTooManyViewersAreRefused(t *testing.T) {
 		t.Errorf("another origin: %d", status)
 	}
 	s = newStudio(t)
-	for range MaxViewers {
+	for range maxViewers {
 		s.watch()
 	}
 	if status := refusal(nil); status != http.StatusServiceUnavailable {

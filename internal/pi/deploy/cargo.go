@@ -17,8 +17,8 @@ import (
 
 // Limits of a [Cargo], which is held in memory.
 const (
-	MaxCargoBytes = 512 << 20
-	MaxCargoFiles = 20_000
+	maxCargoBytes = 512 << 20
+	maxCargoFiles = 20_000
 )
 
 // Cargo is a script pilot and maps for a car. The zero value is empty.
@@ -52,8 +52,8 @@ func (c *Cargo) add(name, source string) error {
 		return err
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("%s is not a file; name what it leads to with --with", source)
-	case c.bytes+info.Size() > MaxCargoBytes || len(c.files) >= MaxCargoFiles:
-		return fmt.Errorf("with %s there is more than %d MiB or %d files to send; copy large data with scp", source, MaxCargoBytes>>20, MaxCargoFiles)
+	case c.bytes+info.Size() > maxCargoBytes || len(c.files) >= maxCargoFiles:
+		return fmt.Errorf("with %s there is more than %d MiB or %d files to send; copy large data with scp", source, maxCargoBytes>>20, maxCargoFiles)
 	}
 	c.bytes += info.Size()
 	c.files[name], err = os.ReadFile(source)
@@ -109,7 +109,7 @@ func filesIn(top string) (files []string, err error) {
 		switch {
 		case err != nil || name == ".":
 			return err
-		case len(files) > MaxCargoFiles:
+		case len(files) > maxCargoFiles:
 			return fs.SkipAll
 		case strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__pycache__":
 			if entry.IsDir() {

@@ -24,7 +24,7 @@ func Hotspot(host, secret string) Network {
 	mac.Write([]byte("hotspot password"))
 	ssid := "carctl-" + host
 	return Network{
-		SSID:     ssid[:min(len(ssid), MaxSSIDBytes)],
+		SSID:     ssid[:min(len(ssid), maxSSIDBytes)],
 		Password: strings.ToLower(base32.StdEncoding.EncodeToString(mac.Sum(nil))[:14]),
 	}
 }

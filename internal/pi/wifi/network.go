@@ -18,15 +18,15 @@ type Network struct {
 	Hidden   bool
 }
 
-// MaxSSIDBytes is the longest that Wi-Fi allows a network's name to be.
-const MaxSSIDBytes = 32
+// maxSSIDBytes is the longest that Wi-Fi allows a network's name to be.
+const maxSSIDBytes = 32
 
 var hexKey = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
 
 // Validate reports a name or password that no network can have.
 func (n Network) Validate() error {
-	if n.SSID == "" || len(n.SSID) > MaxSSIDBytes || strings.Contains(n.SSID, "\x00") {
-		return fmt.Errorf("a Wi-Fi name has 1 to %d bytes, none of them zero, and this one has %d", MaxSSIDBytes, len(n.SSID))
+	if n.SSID == "" || len(n.SSID) > maxSSIDBytes || strings.Contains(n.SSID, "\x00") {
+		return fmt.Errorf("a Wi-Fi name has 1 to %d bytes, none of them zero, and this one has %d", maxSSIDBytes, len(n.SSID))
 	}
 	if length := len(n.Password); length != 0 && (length < 8 || length > 63) && !hexKey.MatchString(n.Password) {
 		return fmt.Errorf("a Wi-Fi password has 8 to 63 characters, and this one has %d; leave it empty for an open network", length)

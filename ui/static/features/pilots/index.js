@@ -11,7 +11,7 @@ let hangar;
  * The page's one record of the pilots.
  * @param {Context} context
  */
-export function hangarOf(context) {
+function hangarOf(context) {
   hangar ??= new Hangar(context);
   return hangar;
 }
