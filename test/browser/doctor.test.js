@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import axe from "axe-core";
+import { assertAccessible } from "./support/access.js";
 import { open, PHONE, shows } from "./support/browser.js";
 import { scratchFolder, startRealCar } from "./support/car.js";
 
@@ -37,8 +37,7 @@ test("the health check shows failures first, each with its cure", async (t) => {
   await shows(page, "#doctor li:first-child code", "dtoverlay=pwm-2chan,pin=12");
   await shows(page, '#doctor [data-verdict="failed"]', /Throttle.*pwm:13.*PWM overlay first/);
   assert(await page.locator("#doctor").evaluate((panel) => panel.scrollWidth <= panel.clientWidth));
-  await page.evaluate(axe.source);
-  assert.deepEqual((await page.evaluate(() => axe.run("#doctor"))).violations, []);
+  await assertAccessible(page, "#doctor");
 
   await car.stop();
   await page.getByRole("button", { name: "Check the car" }).tap();

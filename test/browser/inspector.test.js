@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import axe from "axe-core";
+import { assertAccessible } from "./support/access.js";
 import { arm, open, PHONE, shows, stays, until } from "./support/browser.js";
 import { SECRET, startSim } from "./support/car.js";
 
@@ -35,8 +35,7 @@ test("the traffic view shows rates and contents as text, and only while it is op
   await shows(page, "#traffic pre:visible", `note: "${markup}"`);
   assert.equal(await page.locator("#traffic :is(img, b)").count(), 0);
   assert(await page.locator("#traffic").evaluate((panel) => panel.scrollWidth <= panel.clientWidth));
-  await page.evaluate(axe.source);
-  assert.deepEqual((await page.evaluate(() => axe.run("#traffic"))).violations, []);
+  await assertAccessible(page, "#traffic");
 });
 
 test("the page traces the next request, and a new address does not move the focus", async (t) => {
@@ -60,6 +59,5 @@ test("the page traces the next request, and a new address does not move the focu
     return page.locator("#trace li").isVisible();
   });
   await shows(page, "#trace li", /car\.info.* ms.*on sim: .* → settings/);
-  await page.evaluate(axe.source);
-  assert.deepEqual((await page.evaluate(() => axe.run("#traffic"))).violations, []);
+  await assertAccessible(page, "#traffic");
 });

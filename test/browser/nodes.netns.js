@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { networkInterfaces } from "node:os";
 import { test } from "node:test";
-import axe from "axe-core";
+import { assertAccessible } from "./support/access.js";
 import { open, PHONE, shows } from "./support/browser.js";
 import { joinCar, startSim } from "./support/car.js";
 
@@ -19,8 +19,7 @@ test("the page shows a laptop and its work, and holds a pilot on the car", async
   const laptop = joinCar(t, car, "--name", "<b>lap</b>top");
   const [home, away] = ["#nodes li:first-child", "#nodes li:nth-child(2)"];
   await shows(page, away, /<b>lap<\/b>top[\d.]+ ms round trip.*pilot\.raceline/);
-  await page.evaluate(axe.source);
-  assert.deepEqual((await page.evaluate(() => axe.run("#placement"))).violations, []);
+  await assertAccessible(page, "#placement");
 
   await page.getByRole("button", { name: "pilot.raceline" }).press("Enter");
   await shows(page, '#holds [aria-pressed="true"]', "pilot.raceline");

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import axe from "axe-core";
+import { assertAccessible } from "./support/access.js";
 import { arm, open, PHONE, shows, stays, until } from "./support/browser.js";
 import { SECRET, startSim } from "./support/car.js";
 
@@ -15,10 +15,9 @@ async function request(car, address, body) {
   assert.equal((await response.json()).error, undefined);
 }
 
-async function assertAccessible(page) {
-  await page.evaluate(axe.source);
+async function assertUsable(page) {
   const parts = ['[data-slot="recordings"]', '[data-slot="status"]'];
-  assert.deepEqual((await page.evaluate((include) => axe.run({ include }), parts)).violations, []);
+  await assertAccessible(page, parts.join());
   assert(await page.locator(parts[0]).evaluate((panel) => panel.scrollWidth <= panel.clientWidth));
 }
 
@@ -48,7 +47,7 @@ test("a drive is recorded, downloaded and deleted, and a stop is explained", asy
     const [download] = await Promise.all([page.waitForEvent("download"), row.getByRole("link").tap()]);
     assert.equal(download.suggestedFilename(), `${name}.mcap`);
     assert.equal(readFileSync(await download.path(), "latin1").slice(-8), "\x89MCAP0\r\n");
-    await assertAccessible(page);
+    await assertUsable(page);
 
     await button("Delete", row).tap();
     assert.equal(await page.evaluate(() => wire.sent["record.delete"]), undefined);
@@ -78,7 +77,7 @@ test("a drive is recorded, downloaded and deleted, and a stop is explained", asy
     await shows(page, "#moment", /Driven by hand|Holding/);
     await page.tap("#traces", { position: { x: 2, y: 20 } });
     await shows(page, "#timeline output", /[1-9]\d?\.\d\d s before the stop/);
-    await assertAccessible(page);
+    await assertUsable(page);
 
     await button("Close").tap();
     await page.locator("#timeline").waitFor({ state: "hidden" });

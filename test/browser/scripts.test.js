@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import axe from "axe-core";
+import { assertAccessible } from "./support/access.js";
 import { arm, open, PHONE, shows } from "./support/browser.js";
 import { scratchFolder, startSim } from "./support/car.js";
 
@@ -27,8 +27,7 @@ test("a script's error shows as text until it is mended, and the car drives mean
   await shows(page, "#scripts pre:focus", /lights\.js:2.*<b>no<\/b> bulb/);
   await shows(page, "#scripts li:first-child", "Running version 1");
   assert(await page.locator("#scripts").evaluate((panel) => panel.scrollWidth <= panel.clientWidth));
-  await page.evaluate(axe.source);
-  assert.deepEqual((await page.evaluate(() => axe.run("#scripts, #script-alarm"))).violations, []);
+  await assertAccessible(page, "#scripts, #script-alarm");
 
   save("lights.js", "");
   await shows(page, "#scripts li:last-child", "Running version");

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import axe from "axe-core";
+import { assertAccessible } from "./support/access.js";
 import { arm, open, PHONE, shows, until } from "./support/browser.js";
 import { scratchFolder, startRealCar, startSim } from "./support/car.js";
 
@@ -45,8 +45,7 @@ test("the simulated car's sensors", async (t) => {
     await shows(page, "#sensor-list", /Lidar nearest \d.*Pi 48 °C, supply good/);
     await page.locator("#faults").waitFor();
     assert(await page.locator("#lacks").isHidden());
-    await page.evaluate(axe.source);
-    assert.deepEqual(await page.evaluate(async () => (await axe.run()).violations.map(({ id }) => id)), []);
+    await assertAccessible(page);
   });
 
   await t.test("says that the camera hangs, and shows it restarted", async () => {
