@@ -11,13 +11,13 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/carctl/carctl/bus"
 	"github.com/carctl/carctl/bus/bridge"
 	"github.com/carctl/carctl/internal/bridgetest"
+	"github.com/carctl/carctl/internal/processtest"
 	"github.com/carctl/carctl/node/child"
 	"github.com/carctl/carctl/runtime"
 )
@@ -93,26 +93,9 @@ func echo() {
 	}
 }
 
-type journal struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (j *journal) Write(p []byte) (int, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.text.Write(p)
-}
-
-func (j *journal) String() string {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.text.String()
-}
-
 type rig struct {
 	*runtime.Runtime
-	log, errors journal
+	log, errors processtest.Output
 }
 
 func deploy(t *testing.T, o child.Options) (*rig, *runtime.Deployment, error) {

@@ -13,11 +13,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/carctl/carctl/bus"
 	"github.com/carctl/carctl/internal/bridgetest"
+	"github.com/carctl/carctl/internal/processtest"
 	"github.com/carctl/carctl/node/launch"
 	"github.com/carctl/carctl/runtime"
 )
@@ -59,27 +59,10 @@ func answering(address, version string) string {
 	return fmt.Sprintf("const {bus, config} = require('carctl');\nbus.consumer(%q, (m) => m.reply(%q + (config.word ?? '')), {localOnly: true});\n", address, version)
 }
 
-type output struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.Write(p)
-}
-
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.String()
-}
-
 type started struct {
 	*launch.Running
 	t    *testing.T
-	said *output
+	said *processtest.Output
 }
 
 func quiet(a launch.App, said io.Writer) launch.App {
@@ -89,7 +72,7 @@ func quiet(a launch.App, said io.Writer) launch.App {
 
 func start(t *testing.T, a launch.App, flags launch.Flags) started {
 	t.Helper()
-	said := new(output)
+	said := new(processtest.Output)
 	running, err := quiet(a, said).Start(flags)
 	must(t, err)
 	t.Cleanup(func() {
@@ -112,7 +95,7 @@ func (s started) answers(address, want string) {
 
 func (s started) says(pattern string) {
 	s.t.Helper()
-	bridgetest.Eventually(s.t, "it says "+pattern, func() bool { return regexp.MustCompile(pattern).MatchString(s.said.String()) })
+	s.said.Await(s.t, pattern)
 }
 
 func TestItLinksNoCarCode(t *testing.T) {

@@ -16,7 +16,9 @@ const module = "github.com/carctl/carctl/"
 
 // rows runs from the top down. A package belongs to the longest folder that holds it.
 var rows = [][]string{
-	{"test", "examples", "internal/outputtest", "internal/bridgetest"},
+	{"test", "examples"},
+	{"internal/processtest"},
+	{"internal/outputtest", "internal/bridgetest"},
 	{"cmd/carctl"},
 	{"laptop"},
 	{"internal/pi", "internal/race", "internal/replay"},

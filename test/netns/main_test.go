@@ -8,16 +8,16 @@ package netns
 import (
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/carctl/carctl/internal/processtest"
 )
 
 const secret = "the-secret-of-this-car"
 
 var (
-	binary = os.Getenv("CARCTL_BIN")
+	binary string
 	long   = os.Getenv("CARCTL_LONG_TESTS") == "1"
 )
 
@@ -30,14 +30,9 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, "these tests make network namespaces, which needs root: add -exec 'sudo -E' to go test")
 		os.Exit(1)
 	}
-	if binary == "" {
-		folder, _ := os.MkdirTemp("", "carctl")
-		defer os.RemoveAll(folder)
-		binary = filepath.Join(folder, "carctl")
-		if output, err := exec.Command("go", "build", "-o", binary, "../../cmd/carctl").CombinedOutput(); err != nil {
-			panic(string(output))
-		}
-	}
+	built, remove := processtest.Carctl()
+	defer remove()
+	binary = built
 	m.Run()
 }
 

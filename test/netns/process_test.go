@@ -7,10 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/carctl/carctl/internal/processtest"
 )
 
 // process runs on a machine until the test ends.
@@ -19,9 +20,7 @@ type process struct {
 	cmd     *exec.Cmd
 	started time.Time
 	exited  chan struct{}
-
-	mu     sync.Mutex
-	output strings.Builder // of both streams
+	output  processtest.Output // of both streams
 }
 
 // carctl starts the binary with the car's secret, and a home of its own.
@@ -33,7 +32,7 @@ func (m *machine) start(env []string, program string, args ...string) *process {
 	p := &process{t: m.t, cmd: exec.Command(program, args...), exited: make(chan struct{})}
 	p.cmd.Dir = m.t.TempDir()
 	p.cmd.Env = append([]string{"CARCTL_HOME=" + p.cmd.Dir, "PATH=" + os.Getenv("PATH")}, env...)
-	p.cmd.Stdout, p.cmd.Stderr = p, p
+	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	p.cmd.WaitDelay = time.Second
 	p.started = time.Now()
@@ -48,17 +47,7 @@ func (m *machine) start(env []string, program string, args ...string) *process {
 	return p
 }
 
-func (p *process) Write(text []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.Write(text)
-}
-
-func (p *process) text() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.String()
-}
+func (p *process) text() string { return p.output.String() }
 
 // awaitLine waits for a line that holds all these parts.
 func (p *process) awaitLine(parts ...string) {
@@ -114,11 +103,7 @@ func (p *process) interrupt() {
 }
 
 // forget drops what it has printed so far.
-func (p *process) forget() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.output.Reset()
-}
+func (p *process) forget() { p.output.Reset() }
 
 func (p *process) openFiles() int {
 	files, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p.cmd.Process.Pid))

@@ -21,7 +21,7 @@ import (
 func TestTheOfficialClientWorksOverTCP(t *testing.T) {
 	parallel(t)
 	_, printed := carctl(t, "run", "--tcp", "0", "--permit", `demo\..*`)
-	port := printed.await(t, `TCP bridge is at 127\.0\.0\.1:(\d+)`)
+	port := printed.Await(t, `TCP bridge is at 127\.0\.0\.1:(\d+)`)
 	if output, err := exec.CommandContext(t.Context(), python, "testdata/official.py", port).CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, output)
 	}
@@ -30,7 +30,7 @@ func TestTheOfficialClientWorksOverTCP(t *testing.T) {
 func TestHello(t *testing.T) {
 	parallel(t)
 	cmd, printed := carctl(t, "run", "../../examples/hello/python/hello.py", "--conf", write(t, "conf.json", `{"listen": "127.0.0.1:0"}`))
-	response, err := http.Get(printed.await(t, `listening on (http://[\d.:]+/)`) + "Ada")
+	response, err := http.Get(printed.Await(t, `listening on (http://[\d.:]+/)`) + "Ada")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,11 +72,11 @@ func TestAScriptUsesTheBus(t *testing.T) {
 	} {
 		contains(t, n.ask(test.address, test.body), test.want)
 	}
-	news.await(t, "three ticks")
+	news.Await(t, "three ticks")
 	if err := d.Undeploy(); err != nil {
 		t.Error(err)
 	}
-	news.await(t, "stopped")
+	news.Await(t, "stopped")
 	contains(t, &n.log, `msg="printed é" verticle=py`, "written by a C library")
 	contains(t, &n.errors, "service.py:15: ZeroDivisionError", "1 / message.body", "\nValueError: Out of range")
 }
@@ -86,7 +86,7 @@ func TestACrashGivesItsTracebackAndARestart(t *testing.T) {
 	n := newNode(t)
 	n.run(t, write(t, "a.py", "\ufeffimport carctl\r\ncarctl.subscribe('a', lambda m: m.body['key'])\r\n"))
 	_ = bus.At[any]("a").Send(n, map[string]int{})
-	n.errors.await(t, `a\.py:2: KeyError: 'key'\nTraceback`)
+	n.errors.Await(t, `a\.py:2: KeyError: 'key'\nTraceback`)
 	eventually(t, "it answers again", func() bool { return n.ask("a", map[string]int{"key": 5}) == "5" })
 	if strings.Contains(n.errors.String(), "<carctl>") {
 		t.Error("the traceback shows the client's own calls")
@@ -165,7 +165,7 @@ for message in carctl.messages("sensor.odometry"):
 		time.Sleep(time.Millisecond) // so that most get past the bridge's own queue
 	}
 	release.Reply(nil)
-	if seen.await(t, "50\n"); seen.String() != "0\n50\n" {
+	if seen.Await(t, "50\n"); seen.String() != "0\n50\n" {
 		t.Errorf("it saw %q", seen)
 	}
 }

@@ -43,8 +43,8 @@ func TestOpenCVGetsFramesAndScans(t *testing.T) {
 	d := n.run(t, "testdata/vision.py")
 	_ = topic.SensorFrame.Publish(n, topic.Frame{Tick: 7, JPEG: picture(image.Pt(1280, 720))})
 	_ = topic.SensorScan.Publish(n, fullScan())
-	frames.await(t, `\[7,720,1280,3\]`)
-	scans.await(t, `^2\n`)
+	frames.Await(t, `\[7,720,1280,3\]`)
+	scans.Await(t, `^2\n`)
 	_ = d.Undeploy()
 	contains(t, &n.log, "the loop ended")
 }

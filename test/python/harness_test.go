@@ -11,13 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/carctl/carctl/bus"
 	"github.com/carctl/carctl/internal/bridgetest"
+	"github.com/carctl/carctl/internal/processtest"
 	"github.com/carctl/carctl/node/child"
 	"github.com/carctl/carctl/runtime"
 )
@@ -25,19 +24,16 @@ import (
 const secret = "test-secret"
 
 var (
-	binary     = os.Getenv("CARCTL_BIN")
+	binary     string
 	python     = os.Getenv("CARCTL_TEST_PYTHON")
 	eventually = bridgetest.Eventually
 )
 
 func TestMain(m *testing.M) {
-	if binary == "" && python != "" {
-		folder, _ := os.MkdirTemp("", "carctl")
-		defer os.RemoveAll(folder)
-		binary = filepath.Join(folder, "carctl")
-		if output, err := exec.Command("go", "build", "-o", binary, "../../cmd/carctl").CombinedOutput(); err != nil {
-			panic(string(output))
-		}
+	if python != "" {
+		built, remove := processtest.Carctl()
+		defer remove()
+		binary = built
 	}
 	m.Run()
 }
@@ -70,36 +66,9 @@ func contains(t testing.TB, got any, wants ...string) {
 	}
 }
 
-// journal collects text from any goroutine.
-type journal struct {
-	sync.RWMutex
-	text []byte
-}
-
-func (j *journal) Write(p []byte) (int, error) {
-	j.Lock()
-	defer j.Unlock()
-	j.text = append(j.text, p...)
-	return len(p), nil
-}
-
-func (j *journal) String() string {
-	j.RLock()
-	defer j.RUnlock()
-	return string(j.text)
-}
-
-// await returns the last group of a pattern, once the text has it.
-func (j *journal) await(t testing.TB, pattern string) string {
-	t.Helper()
-	var found []string
-	eventually(t, "it prints "+pattern, func() bool { found = regexp.MustCompile(pattern).FindStringSubmatch(j.String()); return found != nil })
-	return found[len(found)-1]
-}
-
-// carctl starts the binary. All that it prints is in the journal.
-func carctl(t testing.TB, args ...string) (*exec.Cmd, *journal) {
-	cmd, printed := exec.CommandContext(t.Context(), binary, args...), new(journal)
+// carctl starts the binary. It returns all that it prints.
+func carctl(t testing.TB, args ...string) (*exec.Cmd, *processtest.Output) {
+	cmd, printed := exec.CommandContext(t.Context(), binary, args...), new(processtest.Output)
 	cmd.Env = append(os.Environ(), "CARCTL_HOME="+t.TempDir(), "CARCTL_TOKEN="+secret, "CARCTL_PYTHON="+python)
 	cmd.Stdout, cmd.Stderr = printed, printed
 	if err := cmd.Start(); err != nil {
@@ -117,7 +86,7 @@ func carctl(t testing.TB, args ...string) (*exec.Cmd, *journal) {
 type node struct {
 	*runtime.Runtime
 	bus.Party
-	log, errors journal
+	log, errors processtest.Output
 }
 
 func newNode(t testing.TB) *node {
@@ -157,8 +126,8 @@ func (n *node) ask(address string, body any) string {
 }
 
 // hear notes the JSON of each message on an address, one on each line.
-func (n *node) hear(address string) *journal {
-	heard := new(journal)
+func (n *node) hear(address string) *processtest.Output {
+	heard := new(processtest.Output)
 	bus.At[json.RawMessage](address).Subscribe(n, func(m bus.Message[json.RawMessage]) { fmt.Fprintf(heard, "%s\n", m.Body) })
 	return heard
 }

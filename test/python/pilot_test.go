@@ -21,9 +21,9 @@ import (
 const examples = "../../examples/pilots/"
 
 func race(t *testing.T, pilot string, args ...string) (status int, printed string) {
-	cmd, journal := carctl(t, append([]string{"race", "--runs", "1", "--pilot", pilot}, args...)...)
+	cmd, output := carctl(t, append([]string{"race", "--runs", "1", "--pilot", pilot}, args...)...)
 	_ = cmd.Wait()
-	return cmd.ProcessState.ExitCode(), journal.String()
+	return cmd.ProcessState.ExitCode(), output.String()
 }
 
 func TestTheExamplesLapCleanly(t *testing.T) {
@@ -93,7 +93,7 @@ func TestALiveCarStopsForASpinningScriptAndRestartsIt(t *testing.T) {
 	parallel(t)
 	path := write(t, "spin.py", "NEEDS = ['lidar']\ndef setup(given): print('set up')\ndef drive(now):\n    while now.engaged: pass\n    return 0, 0")
 	_, printed := carctl(t, "sim", "--listen", "127.0.0.1:0", "--pilot", path)
-	page := bridgetest.Dial(t, "ws://"+printed.await(t, `http://(127\.0\.0\.1:\d+)/`)+"/eventbus/websocket?token="+secret)
+	page := bridgetest.Dial(t, "ws://"+printed.Await(t, `http://(127\.0\.0\.1:\d+)/`)+"/eventbus/websocket?token="+secret)
 	page.Register("car.state")
 	var state topic.State
 	for armed := false; !armed || state.Status != topic.Disarmed; armed = armed || state.Status != topic.Disarmed {
@@ -104,7 +104,7 @@ func TestALiveCarStopsForASpinningScriptAndRestartsIt(t *testing.T) {
 	if !strings.Contains(state.Reason, "spin.py:4: it took more than 1s") && !strings.Contains(state.Reason, "has not answered in time") {
 		t.Errorf("the reason is %q", state.Reason)
 	}
-	printed.await(t, `(?s)set up.*spin\.py:4: it took more than 1s in drive.*set up`)
+	printed.Await(t, `(?s)set up.*spin\.py:4: it took more than 1s in drive.*set up`)
 }
 
 func TestAPilotUnderRunAnswersReadingsAndMovesNothing(t *testing.T) {
@@ -113,6 +113,6 @@ func TestAPilotUnderRunAnswersReadingsAndMovesNothing(t *testing.T) {
 	wishes := n.hear("pilot.wish.middle")
 	n.run(t, examples+"middle.py")
 	_ = topic.SensorScan.Publish(n, topic.Scan{Tick: 5, Ranges: []float32{2}})
-	wishes.await(t, `"tick":5,"speed":2.0,"steer":0.0`)
-	n.log.await(t, "carctl race --pilot")
+	wishes.Await(t, `"tick":5,"speed":2.0,"steer":0.0`)
+	n.log.Await(t, "carctl race --pilot")
 }

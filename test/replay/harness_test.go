@@ -7,28 +7,23 @@ import (
 	"bytes"
 	"image"
 	"image/jpeg"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/carctl/carctl/internal/processtest"
 	"github.com/carctl/carctl/record"
 	"github.com/carctl/carctl/topic"
 )
 
-var binary = os.Getenv("CARCTL_BIN")
+var binary string
 
 func TestMain(m *testing.M) {
-	if binary == "" {
-		folder, _ := os.MkdirTemp("", "carctl")
-		defer os.RemoveAll(folder)
-		binary = filepath.Join(folder, "carctl")
-		if output, err := exec.Command("go", "build", "-o", binary, "../../cmd/carctl").CombinedOutput(); err != nil {
-			panic(string(output))
-		}
-	}
+	built, remove := processtest.Carctl()
+	defer remove()
+	binary = built
 	m.Run()
 }
 

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,6 +20,7 @@ import (
 	"github.com/carctl/carctl/gpio"
 	"github.com/carctl/carctl/gpio/gpiotest"
 	"github.com/carctl/carctl/internal/bridgetest"
+	"github.com/carctl/carctl/internal/processtest"
 	"github.com/carctl/carctl/topic"
 )
 
@@ -51,43 +51,21 @@ arming_seconds = 0.1
 )
 
 var (
-	binary     = os.Getenv("CARCTL_BIN")
+	binary     string
 	eventually = bridgetest.Eventually
 )
 
 func TestMain(m *testing.M) {
-	if binary == "" {
-		folder, _ := os.MkdirTemp("", "carctl")
-		defer os.RemoveAll(folder)
-		binary = filepath.Join(folder, "carctl")
-		if output, err := exec.Command("go", "build", "-o", binary, "../../cmd/carctl").CombinedOutput(); err != nil {
-			panic(string(output))
-		}
-	}
+	built, remove := processtest.Carctl()
+	defer remove()
+	binary = built
 	m.Run()
-}
-
-type output struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.Write(p)
-}
-
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.String()
 }
 
 type process struct {
 	t              testing.TB
 	cmd            *exec.Cmd
-	stdout, stderr output
+	stdout, stderr processtest.Output
 	exited         chan struct{}
 }
 
@@ -123,12 +101,7 @@ func (p *process) exitCode() int {
 	return p.cmd.ProcessState.ExitCode()
 }
 
-var printedAddress = regexp.MustCompile(`http://(127\.0\.0\.1:\d+)/`)
-
-func (p *process) address() string {
-	eventually(p.t, "it prints its address", func() bool { return printedAddress.MatchString(p.stdout.String()) })
-	return printedAddress.FindStringSubmatch(p.stdout.String())[1]
-}
+func (p *process) address() string { return p.stdout.Await(p.t, `http://(127\.0\.0\.1:\d+)/`) }
 
 func (p *process) dial() *bridgetest.Client {
 	return bridgetest.Dial(p.t, "ws://"+p.address()+"/eventbus/websocket?token="+secret)

@@ -13,13 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/carctl/carctl/internal/processtest"
 	"golang.org/x/sys/unix"
 )
-
-func (o *output) await(t testing.TB, text string) {
-	t.Helper()
-	eventually(t, "it prints "+text, func() bool { return strings.Contains(o.String(), text) })
-}
 
 func TestACarThatCannotDriveServesItsPageAndSaysWhy(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -70,7 +66,7 @@ func TestWithNoNetworkAtAllTheCarStarts(t *testing.T) {
 	if err := isolated("true").Run(); err != nil {
 		t.Skip("no network namespace can be made here:", err)
 	}
-	board, said := newPi(t, config), new(output)
+	board, said := newPi(t, config), new(processtest.Output)
 	// Even loopback is down in there, as every interface is early in boot.
 	car := isolated(binary, "drive", "--config", board.config, "--listen", "127.0.0.1:0", "--cluster=false")
 	car.Env, car.Stdout, car.Stderr = []string{"CARCTL_HOME=" + t.TempDir(), "CARCTL_SYSFS=" + board.Root}, said, said
@@ -78,7 +74,7 @@ func TestWithNoNetworkAtAllTheCarStarts(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = car.Wait(); t.Log(said) })
-	said.await(t, "The page is at")
+	said.Await(t, "The page is at")
 	board.await(throttlePin, neutral)
 }
 
@@ -100,7 +96,7 @@ func TestImportReplacesAFileOnlyWhenTold(t *testing.T) {
 type terminal struct {
 	t      *testing.T
 	keys   *os.File
-	screen output
+	screen processtest.Output
 	cmd    *exec.Cmd
 }
 
@@ -181,7 +177,7 @@ func TestCalibratingInATerminalLeadsToACarThatArms(t *testing.T) {
 	term.at("Set the limit", "1\r")
 	term.at("Sensors", "1\r")
 	term.at("Ready to drive", "1\r")
-	term.screen.await(t, "Saved")
+	term.screen.Await(t, "Saved")
 	if err := term.cmd.Wait(); err != nil {
 		t.Fatal(err)
 	}
