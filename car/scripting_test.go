@@ -34,13 +34,17 @@ type scripted struct {
 	scripts map[string]topic.Script
 }
 
+// save renames each file into place, so that a watcher never finds it empty.
 func save(t *testing.T, folder string, files map[string]string) string {
 	for name, text := range files {
 		path := filepath.Join(folder, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			t.Fatal(err)
 		}
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		if err := os.WriteFile(path+".tmp", []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.Rename(path+".tmp", path); err != nil {
 			t.Fatal(err)
 		}
 	}

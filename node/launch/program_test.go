@@ -17,15 +17,16 @@ func needPerl(t *testing.T) {
 	if err := exec.Command("perl", "-MJSON::PP", "-e", "1").Run(); err != nil {
 		t.Skip("this needs Perl with JSON::PP:", err)
 	}
-	t.Parallel()
 }
 
 func TestAnExecutableIsAVerticle(t *testing.T) {
 	needPerl(t)
+	t.Parallel()
 	s := start(t, launch.App{}, launch.Flags{Files: []string{perlExample}, Instances: 2, Conf: newFolder(t).save("conf.toml", "greeting = 'Hé'")})
 	s.answers("hello.greet", "Hé, you!")
 }
 
+// This one runs alone: a fork while hello.pl is being unpacked would hold it open, and so keep it from running.
 func TestAModuleRunsACommandInItsFolder(t *testing.T) {
 	needPerl(t)
 	text, err := os.ReadFile(perlExample)

@@ -62,8 +62,8 @@ func TestTwoCarsNeverHearEachOther(t *testing.T) {
 	theirs.awaitNodes("yours")
 }
 
+// This one runs alone, since both cars must answer within the first round of mDNS, which lasts 250 ms.
 func TestTwoCarsOfOneOwnerStayApartAndAreListed(t *testing.T) {
-	t.Parallel()
 	n := newNetwork(t)
 	first, second, laptop := n.host("first").parkCar(), n.host("second").parkCar(), n.host("laptop")
 	laptop.play("browse").awaitLine("heard 2:")
