@@ -128,7 +128,15 @@ func (s *search) find(ctx context.Context, try func(cluster.Target)) error {
 
 // choose takes the one known hub, and from then on only that.
 func (s *search) choose(ctx context.Context, try func(cluster.Target)) error {
-	found, others := s.browse(ctx, func(service discovery.Service) bool { return service.Text[textForming] == "" && s.opens(service) })
+	ours := func(service discovery.Service) bool { return service.Text[textForming] == "" && s.opens(service) }
+	found, others := s.browse(ctx, ours)
+	if len(found) == 1 { // look again, since one lost packet must not choose between two cars
+		first := addressesOf(found[0])
+		again, _ := s.browse(ctx, ours)
+		found = append(found, slices.DeleteFunc(again, func(service discovery.Service) bool {
+			return slices.ContainsFunc(addressesOf(service), func(address string) bool { return slices.Contains(first, address) })
+		})...)
+	}
 	switch len(found) {
 	case 0:
 		if seen := slices.DeleteFunc(slices.Clone(s.known), func(c Credential) bool { return c.Address == "" }); len(seen) == 1 {
