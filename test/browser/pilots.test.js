@@ -7,6 +7,12 @@ const piloted = ({ state }) => state.driver !== 0 && state.mode === "gap";
 const lapping = (now) => piloted(now) && now.truth.speed > 0.5;
 const byHand = ({ state }) => state.driver !== 0 && state.mode === "manual";
 
+/** A car that is stopped or steered at speed may come to rest against a wall, where no pilot can start. */
+async function startFromTheMiddle(page) {
+  await page.click("#reset");
+  await page.click("#pilot-start");
+}
+
 test("on a laptop", async (t) => {
   const car = await startSim(t, "--car", "f1tenth", "--pilot", "gap");
   const page = await open(t, car.link);
@@ -29,7 +35,7 @@ test("on a laptop", async (t) => {
 
   await t.test("its speed and its parameters change as it drives", async () => {
     await page.fill('[name="pilot-speed"]', "0.4");
-    await page.click("#pilot-start");
+    await startFromTheMiddle(page);
     await until(page, (now) => lapping(now) && now.state.pilot_speed === 0.4);
     await page.fill('[name="pilot-speed"]', "0.2");
     await until(page, ({ state, truth }) => state.pilot_speed === 0.2 && truth.speed < 1.7);
@@ -51,7 +57,7 @@ test("on a laptop", async (t) => {
 
   await t.test("steering only, the throttle is no takeover", async () => {
     await page.click("#steering-only");
-    await page.click("#pilot-start");
+    await startFromTheMiddle(page);
     await shows(page, "#headline", "The gap pilot is steering");
     await stays(page, ({ state }) => state.throttle === 0);
     await page.keyboard.down("ArrowUp");
