@@ -135,3 +135,22 @@ func TestAGyrosOffsetIsLearnedOnlyAtRest(t *testing.T) {
 		t.Errorf("%v at rest, %v turning, %v coasting", rest, turning, coasting)
 	}
 }
+
+func FuzzChipsStayWithinTheirRanges(f *testing.F) {
+	f.Add(anMPU6050[0x3b], anINA219[inaBus], anINA219[inaShunt], true)
+	f.Fuzz(func(t *testing.T, motion, busVolts, shunt []byte, upsideDown bool) {
+		var sample [mpuSampleSize]byte
+		copy(sample[:], motion)
+		imu := parseMPU(sample, IMUConfig{UpsideDown: upsideDown})
+		for axis := range 3 {
+			if !(math.Abs(imu.Accel[axis]) <= 4*9.81 && math.Abs(imu.Gyro[axis]) <= radians(501)) {
+				t.Errorf("%+v", imu)
+			}
+		}
+		bus := &chips{registers: map[uint16]map[byte][]byte{0x40: {inaBus: busVolts, inaShunt: shunt}}, touched: map[uint16]bool{}}
+		volts, amps, err := readINA(chip{Chip: Chip{}.or(0x40), bus: bus}, 0.1)
+		if err != nil || volts < 0 || volts > 32.8 || math.Abs(amps) > 3.3 {
+			t.Errorf("%v V, %v A, %v", volts, amps, err)
+		}
+	})
+}

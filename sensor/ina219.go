@@ -59,7 +59,7 @@ func (c *charge) judge(b topic.Battery) (_ topic.Limit, limited bool) {
 	c.low = b.Volts < b.LowVolts
 	c.flat = c.low && now-c.lowSince >= flatAfter || c.flat && b.Volts < b.LowVolts*recoveredAt
 	if c.flat {
-		reason := fmt.Sprintf("the battery is flat, at %.1f V: charge it", b.Volts)
+		reason := fmt.Sprintf("the battery is flat: it fell below %.1f V, so charge it", b.LowVolts)
 		return topic.Limit{Name: "battery", Reason: reason, Seconds: warningLife.Seconds(), Disarm: true}, true
 	}
 	return warning("battery", fmt.Sprintf("the battery is nearly flat: the car stops below %.1f V", b.LowVolts)), b.Volts < b.LowVolts*warnAt
