@@ -1,7 +1,6 @@
 package motor
 
 import (
-	"flag"
 	"fmt"
 	"math"
 	"testing"
@@ -9,15 +8,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "github.com/carctl/carctl/internal/seeded"
 	"github.com/carctl/carctl/topic"
 )
 
 const ms = time.Millisecond
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line can still choose another
-	m.Run()
-}
 
 // testCar is an ESC and a car, modelled apart from the code under test. The ESC
 // reads the wire once in each 20 ms frame, and knows nothing else.

@@ -9,12 +9,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "github.com/carctl/carctl/internal/seeded"
 	"github.com/carctl/carctl/safety"
 	"github.com/carctl/carctl/topic"
 )
 
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1500", "rapid.steps": "150"} {
+	for name, value := range map[string]string{"rapid.checks": "1500", "rapid.steps": "150"} {
 		_ = flag.Set(name, value) // defaults, which the command line then overrides
 	}
 	os.Exit(m.Run())

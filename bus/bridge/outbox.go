@@ -68,7 +68,7 @@ func (o *outbox) add(p *parcel) {
 			o.remove(l.oldest)
 		}
 	}
-	hopeless := o.bytes > 2*o.limit
+	hopeless := o.bytes-o.limit > o.limit // twice the limit may not fit in 32 bits
 	if !hopeless {
 		o.insert(p)
 	}

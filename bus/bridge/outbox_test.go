@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/carctl/carctl/bus"
+	_ "github.com/carctl/carctl/internal/seeded"
 )
 
 // The outbox's chains must behave as one plain list does.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/carctl/carctl/gpio"
 	"github.com/carctl/carctl/gpio/gpiotest"
+	_ "github.com/carctl/carctl/internal/seeded"
 	"github.com/carctl/carctl/motor"
 	"github.com/carctl/carctl/sensor"
 	"github.com/carctl/carctl/topic"

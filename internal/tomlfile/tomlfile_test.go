@@ -8,6 +8,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"pgregory.net/rapid"
 
+	_ "github.com/carctl/carctl/internal/seeded"
 	"github.com/carctl/carctl/internal/tomlfile"
 )
 

@@ -2,7 +2,6 @@ package shared
 
 import (
 	"errors"
-	"flag"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,12 +10,13 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/carctl/carctl/internal/seeded"
 )
 
 func newTable() *table { return &newStore(nil).table }
 
 func TestTheTableAgreesWithAPlainMap(t *testing.T) {
-	_ = flag.Set("rapid.seed", "1")
 	type modelEntry struct {
 		value   string
 		expires time.Duration

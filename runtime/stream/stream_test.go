@@ -2,7 +2,6 @@ package stream_test
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"log/slog"
@@ -13,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/carctl/carctl/bus"
+	_ "github.com/carctl/carctl/internal/seeded"
 	"github.com/carctl/carctl/runtime"
 	"github.com/carctl/carctl/runtime/runtimetest"
 	"github.com/carctl/carctl/runtime/stream"
@@ -197,9 +197,4 @@ func BenchmarkMapAndFilter(b *testing.B) {
 			}
 		})
 	}
-}
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // a default, which the command line then overrides
-	m.Run()
 }

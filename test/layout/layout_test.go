@@ -31,7 +31,7 @@ var rows = [][]string{
 	{"bus/bridge", "bus/cluster"},
 	{"runtime", "discovery"},
 	{"bus"},
-	{"internal/loop", "internal/quickjson", "internal/pace", "internal/checkpoint", "internal/shareddata", "internal/tomlfile"},
+	{"internal/loop", "internal/quickjson", "internal/pace", "internal/checkpoint", "internal/shareddata", "internal/seeded", "internal/tomlfile"},
 }
 
 func folderOf(t *testing.T, pkg string) (folder string, row int) {

@@ -1,0 +1,12 @@
+// Package seeded, once imported, makes a package's property tests repeat.
+package seeded
+
+import (
+	"flag"
+
+	_ "pgregory.net/rapid" // which declares the flag
+)
+
+func init() {
+	_ = flag.Set("rapid.seed", "1") // a default, which the command line then overrides
+}
