@@ -30,7 +30,8 @@ func Python(script, interpreter string) Options {
 		usual = "python"
 	}
 	return Options{
-		Command: []string{cmp.Or(interpreter, os.Getenv("CARCTL_PYTHON"), usual), "-u", "-c", pythonStub, script},
+		// Without -B, a module that is saved again or rolled back within a second can run from its stale bytecode.
+		Command: []string{cmp.Or(interpreter, os.Getenv("CARCTL_PYTHON"), usual), "-u", "-B", "-c", pythonStub, script},
 		// With hashes seeded, sets keep their order from one run to the next.
 		Env:      []string{"PYTHONIOENCODING=utf-8:backslashreplace", "PYTHONHASHSEED=" + cmp.Or(os.Getenv("PYTHONHASHSEED"), "0")},
 		preamble: pythonPreamble(),

@@ -85,7 +85,7 @@ func checkDeployOfAPilot(p *pi, choose func(fault string)) {
 
 	p.sh("echo 'SPEED = 1' >/root/gains.py; " + command)
 	p.want("tail -n 2 /var/lib/carctl/car.toml", "[scripts]\npilots = ['scripts/my-pilot/My Pilot.py']")
-	p.want("cd /var/lib/carctl; find scripts maps -type f -user carctl ! -name '*.pyc' | LC_ALL=C sort",
+	p.want("cd /var/lib/carctl; find scripts maps -type f -user carctl | LC_ALL=C sort",
 		"maps/it's.png\nmaps/it's.yaml\nmaps/own.yaml\nscripts/my-pilot/My Pilot.py\nscripts/my-pilot/gains.py\nscripts/my-pilot/models/net.bin")
 
 	p.sh("cd /root; echo 'SPEED = 2' >gains.py; echo 2 >models/more.bin; sed -i s/0.05/0.1/ *.yaml")
