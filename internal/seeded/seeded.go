@@ -1,4 +1,4 @@
-// Package seeded, once imported, makes a package's property tests repeat.
+// Package seeded makes the property tests of a package that imports it repeat.
 package seeded
 
 import (
