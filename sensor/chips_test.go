@@ -147,7 +147,7 @@ func FuzzChipsStayWithinTheirRanges(f *testing.F) {
 				t.Errorf("%+v", imu)
 			}
 		}
-		bus := &chips{registers: map[uint16]map[byte][]byte{0x40: {inaBus: busVolts, inaShunt: shunt}}, touched: map[uint16]bool{}}
+		bus := newChips(t, map[uint16]map[byte][]byte{0x40: {inaBus: busVolts, inaShunt: shunt}})
 		volts, amps, err := readINA(chip{Chip: Chip{}.or(0x40), bus: bus}, 0.1)
 		if err != nil || volts < 0 || volts > 32.8 || math.Abs(amps) > 3.3 {
 			t.Errorf("%v V, %v A, %v", volts, amps, err)
